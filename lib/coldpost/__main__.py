@@ -1,0 +1,3 @@
+from coldpost.cli import main
+
+raise SystemExit(main())

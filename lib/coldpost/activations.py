@@ -1,0 +1,115 @@
+"""Activation functions, and the three Gaussian moments through which the limits see them."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import erf
+
+from coldpost.checks import Array, one_of
+
+Function = Callable[[Array], Array]
+Activation = str | Function
+
+_REACH = 20.0  # standard deviations that the quadrature covers
+_MOST_PANELS = 500_000
+
+
+def relu(z: Array) -> Array:
+    return np.maximum(z, 0.0)
+
+
+NAMED: dict[str, Function] = {"relu": relu, "erf": erf, "tanh": np.tanh}
+
+
+@dataclass(frozen=True)
+class Hermite:
+    """The split σ(G) = mu0 + mu1 G + rest for a standard normal G, where the rest has variance mu_star²."""
+
+    mu0: float
+    mu1: float
+    mu_star: float
+
+    @property
+    def zeta_squared(self) -> float:
+        """ζ², the power of the linear part over that of the rest."""
+        return (self.mu1 / self.mu_star) ** 2
+
+
+def resolve(activation: Activation) -> Function:
+    """The function of arrays meant by a name, by "module:function", or by a callable."""
+    if isinstance(activation, str) and ":" in activation:
+        try:
+            function = pkgutil.resolve_name(activation)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(f"activation {activation!r} cannot be imported: {error}") from None
+    else:
+        function = activation if callable(activation) else NAMED[one_of("activation", activation, NAMED)]
+    if not callable(function):
+        raise ValueError(f"activation {activation!r} is not a function")
+    try:
+        if np.shape(function(np.array([[-1.0, 0.5], [2.0, 1.0]]))) == (2, 2):
+            return function
+    except (TypeError, ValueError):
+        pass
+    return np.vectorize(function, otypes=[float])  # written for one number, as math.tanh is
+
+
+def hermite(activation: Activation) -> Hermite:
+    """The moments of an activation, to about 1e-12, wherever its kinks and jumps lie."""
+    if isinstance(activation, str) and activation in NAMED:
+        return _named_moments(activation)
+    return _moments(resolve(activation))
+
+
+@cache
+def _named_moments(name: str) -> Hermite:
+    return _moments(resolve(name))
+
+
+def _moments(function: Function) -> Hermite:
+    def sigma(z: Array) -> Array:
+        with np.errstate(all="ignore"):
+            values = np.asarray(function(z.copy()), dtype=np.float64)
+        if not np.isfinite(values).all():
+            raise ValueError(f"activation must be finite, but is not at z = {z[~np.isfinite(values)][0]:g}")
+        return values
+
+    z = np.linspace(-_REACH, _REACH, 2001)
+    weighted = np.abs(sigma(z)) * np.exp(-(z**2) / 4)
+    size = weighted.max()  # of the order of σ's root mean square
+    if max(weighted[0], weighted[-1]) > 1e-7 * size:
+        raise ValueError("activation grows too fast for its Gaussian variance to be computed")
+    mu0 = _gaussian_mean(sigma, 1e-15 * size)
+    mu1 = _gaussian_mean(lambda z: z * sigma(z), 1e-15 * size)
+
+    def rest(z: Array) -> Array:
+        return sigma(z) - mu0 - mu1 * z
+
+    rest_size = np.max(np.abs(rest(z)) * np.exp(-(z**2) / 4))
+    if rest_size <= 1e-6 * size:
+        raise ValueError("activation is linear or constant, or nearly so, which is outside the theory")
+    mu_star = np.sqrt(_gaussian_mean(lambda z: rest(z) ** 2, 1e-15 * size * rest_size))
+    mu0, mu1 = (mu if abs(mu) > 1e-13 * size else 0.0 for mu in (mu0, mu1))  # odd and even functions, exactly
+    return Hermite(mu0, mu1, float(mu_star))
+
+
+def _gaussian_mean(function: Function, tolerance: float) -> float:
+    """E f(G) by adaptive Boole quadrature, each panel to `tolerance`.
+
+    The rule includes each panel's ends. Gauss–Kronrod rules do not, and so step over a kink just inside a panel.
+    """
+    left, width = np.linspace(-_REACH, _REACH, 1020, endpoint=False, retstep=True)
+    total = 0.0
+    while 0 < left.size < _MOST_PANELS:
+        z = left[:, None] + width * np.linspace(0, 1, 5)
+        values = function(z) * np.exp(-(z**2) / 2) * (width / np.sqrt(2 * np.pi))
+        settled = np.abs(values @ [1, -4, 6, -4, 1]) <= 12 * tolerance
+        total += float(np.sum(values[settled] @ [7, 32, 12, 32, 7])) / 90
+        width /= 2
+        left = np.concatenate([left[~settled], left[~settled] + width])
+    if left.size:
+        raise ValueError("activation is too rough to integrate; it must be deterministic and in double precision")
+    return total

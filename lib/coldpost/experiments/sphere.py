@@ -1,0 +1,171 @@
+"""LBZ's experiment: a linear teacher on the sphere, simulated and in the limit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from coldpost import metrics, theory
+from coldpost.activations import Activation, hermite, resolve
+from coldpost.checks import Array, non_negative, one_of, positive, whole
+from coldpost.features import random_features, sphere, stream
+from coldpost.posterior import Posterior
+from coldpost.teachers import polynomial_teacher
+
+MOST_ENTRIES = 500_000_000  # of one trial's feature matrix: 4 GB
+QUANTITIES = ("excess_risk", "variance", "ratio")  # those that have a limit
+
+
+class Reading(NamedTuple):
+    """One way to read the papers: the options of `theory.tempered`."""
+
+    noise_rule: str
+    tempering: str
+    risk: str = "finite"
+
+    def __str__(self) -> str:
+        noise = "evidence noise refitted at Tλ" if self.noise_rule == "refit" else f"{self.noise_rule} noise"
+        risk = "risk at infinite width" if self.risk == "wide" else "the model's own risk"
+        return f"{noise}, {self.tempering} tempering, {risk}"
+
+
+STATED = Reading("known", "likelihood")  # the model that LBZ describe and say they simulate
+PLOTTED = Reading("evidence", "predictive", "wide")  # what their formulas (17), (21) and (22) compute as λ → 0
+REPAIRED = Reading("evidence", "predictive")  # the same variance, against the error that the model really makes
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A setting, by default LBZ's own. `psi1` and `noise` may be arrays; `ridge` may be "best" for λ_opt."""
+
+    d: int = 200
+    psi1: ArrayLike = 8.0
+    psi2: float = 1.5
+    noise: ArrayLike = 0.1
+    ridge: ArrayLike | str = 1e-4
+    activation: Activation = "relu"
+    nonlinear: float = 0.0
+    trials: int = 20
+    test_points: int = 5000
+    seed: int = 0
+
+    def but(self, **changes: Any) -> "Experiment":
+        """The same setting with some values changed."""
+        return replace(self, **changes)
+
+    def limits(self) -> theory.Limits:
+        return theory.limits(*self._point(), **self._model())
+
+    def tempered(self, reading: Reading, temperature: ArrayLike = 1.0) -> theory.Tempered:
+        return theory.tempered(*self._point(), temperature=temperature, **reading._asdict(), **self._model())
+
+    def calibrating_temperature(self, reading: Reading) -> Array:
+        return theory.calibrating_temperature(*self._point(), **reading._asdict(), **self._model())
+
+    def simulate(self, *readings: Reading, temperature: ArrayLike = 1.0) -> pd.DataFrame:
+        """One row for each trial, psi1, noise, reading and temperature, with its limits beside it.
+
+        The columns are those five, `d`, `excess_risk`, `variance`, `ratio`, `coverage` (of 95% intervals), `power`
+        (the predictions' mean square), and `limit_…` for the first three. Within a trial all rows share their inputs,
+        teacher and noise draws, and a wider model extends a narrower one. A trial's numbers depend only on `seed`
+        and its own index.
+        """
+        if not readings or any(reading.risk != "finite" for reading in readings):
+            raise ValueError("simulate needs readings whose risk is 'finite': it measures the model's own risk")
+        temperatures = np.ravel(positive("temperature", temperature))
+        widths, noises = np.ravel(positive("psi1", self.psi1)), np.ravel(non_negative("noise", self.noise))
+        d, trials = whole("d", self.d, least=3), whole("trials", self.trials)
+        n, *sizes = (max(round(psi * d), 1) for psi in (float(positive("psi2", self.psi2)), *widths))
+        if (n + whole("test_points", self.test_points)) * max(*sizes, d) > MOST_ENTRIES:
+            raise ValueError(f"d = {d} gives a feature matrix of more than {MOST_ENTRIES:,} entries: lower d or psi1")
+
+        # The limits are taken at the ratios that the whole numbers N and n really have.
+        exact = self.but(psi1=np.divide(sizes, d)[:, None, None], psi2=n / d, noise=noises[:, None])
+        ridges = np.broadcast_to(exact._point()[2], (len(widths), len(noises), 1))
+        alphas = ridges[..., 0] * np.array(sizes)[:, None] * n / d
+        scores = [
+            row
+            for trial in range(trials)
+            for row in self._trial(trial, n, sizes, noises, alphas, readings, temperatures)
+        ]
+        keys = ["trial", "psi1", "noise", "reading", "temperature"]
+        index = pd.MultiIndex.from_product(
+            [range(trials), widths, noises, map(str, readings), temperatures], names=keys
+        )
+        table = pd.DataFrame({name: np.concatenate([row[name] for row in scores]) for name in scores[0]}, index=index)
+        limits = [exact.but(ridge=ridges).tempered(reading, temperatures) for reading in readings]
+        for name in QUANTITIES:
+            table[f"limit_{name}"] = np.tile(np.stack([getattr(one, name) for one in limits], axis=2).ravel(), trials)
+        return table.reset_index().assign(d=d)
+
+    def _trial(
+        self,
+        trial: int,
+        n: int,
+        sizes: list[int],
+        noises: Array,
+        alphas: Array,
+        readings: Sequence[Reading],
+        temperatures: Array,
+    ) -> Iterator[dict[str, Array]]:
+        def draw(purpose: str) -> np.random.Generator:
+            return stream(self.seed, trial, purpose)
+
+        X, X_test = sphere(n, self.d, draw("inputs")), sphere(self.test_points, self.d, draw("test inputs"))
+        teacher = polynomial_teacher(self.d, draw("teacher"), nonlinear=self.nonlinear)
+        y = teacher(X)[:, None] + np.outer(draw("noise").standard_normal(n), np.sqrt(noises))
+        truth, errors = teacher(X_test), draw("test noise").standard_normal(self.test_points)
+        directions, sigma = sphere(max(sizes), self.d, draw("directions")), resolve(self.activation)
+        Z, Z_test = random_features(X, directions, sigma), random_features(X_test, directions, sigma)
+        for N, alpha in zip(sizes, alphas, strict=True):
+            test = Posterior(Z[:, :N], y).at(Z_test[:, :N])
+            for (k, noise), (rule, tempering, _) in product(enumerate(noises), readings):
+                law = test.predict(
+                    alpha=alpha[k],
+                    noise=noise if rule == "known" else rule,
+                    temperature=temperatures,
+                    tempering=tempering,
+                ).target(k)
+                risk, variance = metrics.mse(law, truth), law.variance.mean(axis=-1)
+                yield {
+                    "excess_risk": risk,
+                    "variance": variance,
+                    "ratio": variance / (risk + noise),
+                    "coverage": metrics.coverage(law, truth + np.sqrt(noise) * errors),
+                    "power": np.mean(law.mean**2, axis=-1),
+                }
+
+    def setting(self, reading: Reading | str, *, simulated: bool = False) -> str:
+        """The setting in words, for the ledger."""
+        ridge = "λ = λ_opt" if isinstance(self.ridge, str) else f"λ = {_listed(self.ridge)}"
+        model = f"ψ₁ = {_listed(self.psi1)}; ψ₂ = {self.psi2:g}; τ² = {_listed(self.noise)}; {ridge}"
+        runs = f"{self.trials} run{'s' * (self.trials > 1)}"
+        size = f"d = {self.d}, {runs}, {self.test_points} test points, seed {self.seed}" if simulated else "d → ∞"
+        return f"{reading}; {getattr(self.activation, '__name__', self.activation)}; {model}; {size}"
+
+    def _point(self) -> tuple[Any, Any, Any, Any]:
+        ridge = self.ridge
+        if isinstance(ridge, str):
+            one_of("ridge", ridge, ["best"])
+            best = theory.optimal_ridge(self.psi1, self.psi2, self.noise, **self._model())
+            ridge = np.minimum(best, 1e12 * hermite(self.activation).mu_star ** 2)  # infinite if nothing is learnt
+        return self.psi1, self.psi2, ridge, self.noise
+
+    def _model(self) -> dict[str, Any]:
+        return {"nonlinear": self.nonlinear, "activation": self.activation}
+
+
+def around(widths: ArrayLike, psi2: float) -> Array:
+    """The sorted `widths`, extended so that at least one lies on each side of the interpolation threshold psi2."""
+    widths = np.ravel(positive("psi1", widths))
+    return np.unique([*widths, *[psi2 / 2] * int(widths.min() >= psi2), *[psi2 * 2] * int(widths.max() <= psi2)])
+
+
+def _listed(values: ArrayLike) -> str:
+    distinct = np.unique(np.asarray(values, dtype=float))
+    shown = [f"{value:.4g}".replace("inf", "∞") for value in distinct]
+    return ", ".join(shown) if len(shown) <= 8 else f"{len(shown)} values from {shown[0]} to {shown[-1]}"

@@ -1,0 +1,26 @@
+"""Averages over trials, and whether they agree with a limit."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+
+def average(runs: pd.DataFrame, quantity: str, by: str | Sequence[str] = "psi1", **where: object) -> pd.DataFrame:
+    """The mean of a quantity over trials (`simulated`), its standard error (`se`) and, if it has one, its `limit`.
+
+    Keywords select rows first, as in `average(runs, "ratio", reading=STATED, temperature=1)`.
+    """
+    for column, value in where.items():
+        runs = runs[runs[column] == (str(value) if column == "reading" else value)]
+    if runs.empty:
+        raise ValueError(f"no run has {where}")
+    groups = runs.groupby(by if isinstance(by, str) else list(by))
+    if (groups.size() != groups["trial"].nunique()).any():
+        raise ValueError("this would average over different settings: select one, or add its column to `by`")
+    table = groups[quantity].agg(simulated="mean", se="sem")
+    return table.assign(limit=groups[f"limit_{quantity}"].first()) if f"limit_{quantity}" in runs else table
+
+
+def agrees(table: pd.DataFrame, slack: float) -> pd.Series:
+    """Whether each mean lies within three standard errors, plus the share `slack`, of its limit."""
+    return (table["simulated"] - table["limit"]).abs() <= 3 * table["se"].fillna(0.0) + slack * table["limit"].abs()

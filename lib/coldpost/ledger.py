@@ -1,0 +1,48 @@
+"""Verdicts: computed from a notebook's checks, and gathered into one table."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import numpy as np
+import pandas as pd
+
+from coldpost.checks import one_of
+from coldpost.claims import CLAIMS
+from coldpost.prose import markdown, places, plain
+from coldpost.recording import collect, publish
+
+COLUMNS = ["id", "paper", "where", "claim", "reading", "setting", "criterion", "measured", "verdict", "notebook"]
+READINGS = ("printed", "repaired")
+VERDICTS = ("holds", "holds in part", "fails")
+
+
+def judge(id: str, reading: str, *, setting: str, criterion: str, measured: str, checks: Any) -> None:
+    """Show a verdict and keep it for the ledger.
+
+    `checks` is the criterion's outcome: one boolean, or a Series or mapping of them by case. The claim holds if all
+    are true and fails if none is. Otherwise it holds in part, and the cases are named after `measured`.
+    """
+    claim = CLAIMS[one_of("claim", id, CLAIMS)]
+    outcomes = pd.Series(checks if isinstance(checks, Mapping | pd.Series) else np.atleast_1d(checks))
+    if outcomes.empty or outcomes.dtype != bool:
+        raise ValueError(f"checks for {id} must be one or more booleans, got {len(outcomes)} of type {outcomes.dtype}")
+    verdict = "holds" if outcomes.all() else "holds in part" if outcomes.any() else "fails"
+    if verdict == "holds in part":
+        measured += f" Holds for: {places(outcomes.index[outcomes])}. Fails for: {places(outcomes.index[~outcomes])}."
+    row = {"id": id, **claim._asdict(), "reading": one_of("reading", reading, READINGS)}
+    row |= {"setting": setting, "criterion": criterion, "measured": measured, "verdict": verdict}
+    details = "".join(f"\n> - *{key.title()}:* {plain(row[key])}" for key in ("criterion", "measured", "setting"))
+    publish("claims", [row], markdown(f"> **{id}, as {reading}: {verdict}.** {plain(claim.claim)}\n>{details}"))
+
+
+def gather(notebooks: Iterable[Path]) -> pd.DataFrame:
+    """The verdicts in executed notebooks, in the order of the claims, with printed readings first."""
+    rows = [
+        {**row, "notebook": path.stem}
+        for path in notebooks
+        for row in collect(nbformat.read(path, as_version=4), "claims")
+    ]
+    rows.sort(key=lambda row: (list(CLAIMS).index(row["id"]), READINGS.index(row["reading"])))
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,76 @@
+"""The one plot style, and how a figure is shown and saved."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from coldpost.prose import number
+
+FIGURES = "COLDPOST_FIGURES"  # the environment variable that names the folder for figure files
+
+
+def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Figure, list[Axes]]:
+    """A figure with one panel for each title, in the project's style."""
+    style = {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11, "pdf.fonttype": 42}
+    sns.set_theme(style="ticks", palette="colorblind", font="DejaVu Sans", font_scale=0.9, rc=style)
+    columns = columns or len(titles)
+    rows = -(-len(titles) // columns)
+    figure = Figure(figsize=(max(3.9 * columns, 6.4), 3.1 * rows + 0.7), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for ax, title in zip(axes, titles, strict=False):
+        ax.set_title(title)
+    return figure, axes
+
+
+def points(ax: Axes, table: pd.DataFrame, **style: Any) -> None:
+    """Simulated means against the table's index, with bars of one standard error."""
+    style = {"marker": "o", "markersize": 4, "linestyle": "none", "capsize": 2, "elinewidth": 1, **style}
+    ax.errorbar(table.index, table["simulated"], table["se"].fillna(0.0), **style)
+
+
+def guide(ax: Axes, *, x: float | None = None, y: float | None = None, **style: Any) -> None:
+    """A quiet reference line."""
+    if y is not None:
+        ax.axhline(y, color="0.45", linewidth=0.8, zorder=0, **style)
+    if x is not None:
+        ax.axvline(x, color="0.45", linewidth=0.8, linestyle=":", zorder=0, **style)
+
+
+def show(figure: Figure, name: str) -> None:
+    """Add one legend under the panels and display the figure. Save it as PNG and PDF if COLDPOST_FIGURES is set."""
+    entries = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+        _plain_ticks(ax)
+    if entries:
+        fitting = max(int(11 * figure.get_figwidth() / (max(map(len, entries)) + 6)), 1)
+        columns = -(-len(entries) // -(-len(entries) // fitting))  # the fewest rows, evenly filled
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
+    if folder := os.environ.get(FIGURES):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, f"{name}.png").write_bytes(png.getvalue())
+        figure.set_layout_engine("none")  # keep the layout just computed
+        figure.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None, "Creator": None, "Producer": None})
+    size = {"image/png": {"width": round(90 * figure.get_figwidth())}}
+    display({"image/png": png.getvalue(), "text/plain": f"figure {name}"}, raw=True, metadata=size)
+
+
+def _plain_ticks(ax: Axes) -> None:
+    """Label logarithmic axes with plain numbers, and more densely when they span little."""
+    for axis, (low, high) in ((ax.xaxis, ax.get_xlim()), (ax.yaxis, ax.get_ylim())):
+        if axis.get_scale() == "log":
+            if high < 300 * low and isinstance(axis.get_major_locator(), LogLocator):
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 6 * low else (1, 1.5, 2, 3, 5, 7)))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value))))
+            axis.set_minor_formatter(NullFormatter())

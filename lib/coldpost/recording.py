@@ -1,0 +1,49 @@
+"""How a notebook hands results to whatever runs it.
+
+A result travels in the metadata of a cell's output, at full precision. The text beside it is rounded, so a stored
+notebook shows no digit that depends on the processor.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+Row = dict[str, Any]
+
+
+def record(**values: Any) -> None:
+    """Keep one row of results: numbers, booleans, text or None, by name. Each call is one row of a results table."""
+    if not values:
+        raise ValueError("record needs at least one name=value")
+    row = {name: _plain(name, value) for name, value in values.items()}
+    shown = ", ".join(f"{name} = {_rounded(value)}" for name, value in row.items())
+    publish("records", [row], {"text/plain": f"recorded {shown}"})
+
+
+def publish(kind: str, rows: list[Row], shown: Mapping[str, str]) -> None:
+    """Display `shown` (text by media type), with `rows` stored beside it."""
+    from IPython.display import display  # here, so that `import coldpost` loads no Jupyter
+
+    # As one string: a notebook's JSON has no NaN or infinity, and sorts its keys.
+    display(dict(shown), raw=True, metadata={"coldpost": {kind: json.dumps(rows)}})
+
+
+def collect(notebook: Mapping[str, Any], kind: str) -> list[Row]:
+    """The rows of one kind that an executed notebook published, in order."""
+    outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
+    stored = (output.get("metadata", {}).get("coldpost", {}).get(kind, "[]") for output in outputs)
+    return [row for rows in stored for row in json.loads(rows)]
+
+
+def _plain(name: str, value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    raise ValueError(f"{name} must be one number, boolean or text to be recorded, got {type(value).__name__}")
+
+
+def _rounded(value: Any) -> str:
+    return f"{value + 0.0:.3g}" if isinstance(value, float) else str(value)

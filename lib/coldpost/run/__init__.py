@@ -1,0 +1,1 @@
+"""Running notebooks: their parameters, their kernels, and the commands built on them."""

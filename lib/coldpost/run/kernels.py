@@ -1,0 +1,109 @@
+"""Fresh kernels of this very Python, with one BLAS thread each, that never outlive their caller."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+
+# One thread each: workers do not compete for cores, and no rounding error depends on how many of them there are.
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "BLIS_NUM_THREADS")
+
+
+class KernelsClosed(RuntimeError):
+    """The process that starts kernels has ended."""
+
+
+class Kernels:
+    """A source of kernels, safe to share between threads. `cache` is where matplotlib may keep its list of fonts."""
+
+    def __init__(self, cache: Path | None = None) -> None:
+        self._scratch, self._lock = tempfile.mkdtemp(prefix="coldpost-"), threading.Lock()
+        env = {
+            "MPLCONFIGDIR": str(Path(cache or self._scratch).resolve() / "matplotlib"),
+            **os.environ,
+            **dict.fromkeys(_THREADS, "1"),
+            "IPYTHONDIR": self._scratch,  # so no start-up file of the user's runs
+            "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # the debugger would warn of frozen modules on import
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        }
+        # In a session of its own, so that it survives the signal that ends its caller and can clear up.
+        self._server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "coldpost.run.server", self._scratch, START_METHOD],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=env,
+            text=True,
+            start_new_session=True,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every kernel, and wait until they have gone."""
+        with self._lock, contextlib.suppress(ValueError):  # closed already
+            self._server.communicate()
+
+    def ask(self, action: str, argument: Any) -> Any:
+        assert self._server.stdin and self._server.stdout
+        with self._lock:
+            try:
+                print(json.dumps([action, argument]), file=self._server.stdin, flush=True)
+                return json.loads(self._server.stdout.readline())
+            except (OSError, ValueError):
+                raise KernelsClosed("the process that starts kernels has ended") from None
+
+    @contextlib.contextmanager
+    def start(self, folder: Path) -> Iterator["Kernel"]:
+        """A new kernel that works in `folder`, killed on leaving the block."""
+        from jupyter_client.manager import AsyncKernelManager  # here, so that the server loads meanwhile
+        from jupyter_client.provisioning import LocalProvisioner
+
+        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            # Sockets in a private folder cannot collide as ports do, but their paths are short, and Windows has none.
+            sockets = sys.platform != "win32" and len(os.fsencode(name)) < 95
+            address: dict[str, Any] = {"transport": "ipc", "ip": str(scratch / "s")} if sockets else {}
+            manager = AsyncKernelManager(connection_file=str(scratch / "kernel.json"), **address)
+            manager.write_connection_file()
+            figures, log = scratch / "figures", scratch / "log"
+            launch = {"connection": manager.connection_file, "folder": str(folder), "log": str(log)}
+            pid = self.ask("start", {**launch, "env": {"COLDPOST_FIGURES": str(figures)}})
+            kernel = Kernel(self, pid, manager, figures, log)
+            manager.provisioner = LocalProvisioner(parent=manager)
+            manager.provisioner.process = kernel  # type: ignore[assignment]  # it needs only poll()
+            try:
+                yield kernel
+            finally:
+                with contextlib.suppress(KernelsClosed):
+                    self.ask("end", pid)
+                manager.context.destroy(linger=0)
+                manager.provisioner = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    source: Kernels
+    pid: int
+    manager: Any
+    figures: Path  # where its notebook saves figures
+    log: Path  # what it wrote outside any cell
+
+    def poll(self) -> int | None:
+        """The exit status, negative for a signal; None while it runs."""
+        try:
+            return self.source.ask("poll", self.pid)
+        except KernelsClosed:
+            return 1
