@@ -1,6 +1,6 @@
 """Verdicts: computed from a notebook's checks, and gathered into one table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 
+from coldpost import shipped
 from coldpost.checks import one_of
 from coldpost.claims import CLAIMS
 from coldpost.prose import markdown, places, plain
@@ -18,13 +19,17 @@ READINGS = ("printed", "repaired")
 VERDICTS = ("holds", "holds in part", "fails")
 
 
-def judge(id: str, reading: str, *, setting: str, criterion: str, measured: str, checks: Any) -> None:
+def judge(
+    id: str, reading: str, *, setting: str, criterion: str, measured: str, checks: Any, restated: str = ""
+) -> None:
     """Show a verdict and keep it for the ledger.
 
     `checks` is the criterion's outcome: one boolean, or a Series or mapping of them by case. The claim holds if all
-    are true and fails if none is. Otherwise it holds in part, and the cases are named after `measured`.
+    are true and fails if none is. Otherwise it holds in part, and the cases are named after `measured`. `restated`
+    words the claim anew, where a repair changes what it says.
     """
     claim = CLAIMS[one_of("claim", id, CLAIMS)]
+    claim = claim._replace(claim=restated or claim.claim)
     outcomes = pd.Series(checks if isinstance(checks, Mapping | pd.Series) else np.atleast_1d(checks))
     if outcomes.empty or outcomes.dtype != bool:
         raise ValueError(f"checks for {id} must be one or more booleans, got {len(outcomes)} of type {outcomes.dtype}")
@@ -34,7 +39,17 @@ def judge(id: str, reading: str, *, setting: str, criterion: str, measured: str,
     row = {"id": id, **claim._asdict(), "reading": one_of("reading", reading, READINGS)}
     row |= {"setting": setting, "criterion": criterion, "measured": measured, "verdict": verdict}
     details = "".join(f"\n> - *{key.title()}:* {plain(row[key])}" for key in ("criterion", "measured", "setting"))
-    publish("claims", [row], markdown(f"> **{id}, as {reading}: {verdict}.** {plain(claim.claim)}\n>{details}"))
+    head = f"**{id}, as {reading}: {verdict}** ({plain(setting.partition(';')[0])})"
+    publish("claims", [row], markdown(f"> {head}. {plain(claim.claim)}\n>{details}"))
+
+
+def sources(folder: str = "", names: Sequence[str] = ()) -> list[Path]:
+    """The named executed notebooks in a folder: by default all of them, and by default the shipped ones."""
+    place = Path(folder) if folder else shipped.NOTEBOOKS
+    found = {path.stem: path for path in sorted(place.glob("*.ipynb")) if path.stem != shipped.LEDGER}
+    if not found:
+        raise ValueError(f"there is no executed notebook in {place}")
+    return [found[one_of("notebook", name, found)] for name in names or found]
 
 
 def gather(notebooks: Iterable[Path]) -> pd.DataFrame:
@@ -46,3 +61,10 @@ def gather(notebooks: Iterable[Path]) -> pd.DataFrame:
     ]
     rows.sort(key=lambda row: (list(CLAIMS).index(row["id"]), READINGS.index(row["reading"])))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def summary(claims: pd.DataFrame) -> pd.DataFrame:
+    """One line for each claim, with its verdicts under each reading."""
+    verdicts = claims.groupby(["id", "reading"])["verdict"].agg("; ".join).unstack()
+    head = claims.drop_duplicates("id").set_index("id")[["where", "claim"]]
+    return head.join(verdicts.reindex(columns=READINGS)).fillna("")

@@ -30,23 +30,32 @@ def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Fi
     return figure, axes
 
 
+def shades(count: int) -> list[Any]:
+    """Colours for an ordered family of curves, from light to dark."""
+    return list(sns.color_palette("viridis_r", count + 1))[1:]
+
+
 def points(ax: Axes, table: pd.DataFrame, **style: Any) -> None:
     """Simulated means against the table's index, with bars of one standard error."""
     style = {"marker": "o", "markersize": 4, "linestyle": "none", "capsize": 2, "elinewidth": 1, **style}
     ax.errorbar(table.index, table["simulated"], table["se"].fillna(0.0), **style)
 
 
-def guide(ax: Axes, *, x: float | None = None, y: float | None = None, **style: Any) -> None:
-    """A quiet reference line."""
+def guide(ax: Axes, *, x: Any = None, y: Any = None, name: str = "") -> None:
+    """A quiet reference line, with its name beside it."""
+    text: dict[str, Any] = {"textcoords": "offset points", "color": "0.35", "fontsize": 8}
+    text["bbox"] = {"color": "white", "alpha": 0.7, "pad": 0, "linewidth": 0}
     if y is not None:
-        ax.axhline(y, color="0.45", linewidth=0.8, zorder=0, **style)
+        ax.axhline(y, color="0.45", linewidth=0.8, zorder=0)
+        ax.annotate(name, (0, y), (4, 3), xycoords=("axes fraction", "data"), **text)
     if x is not None:
-        ax.axvline(x, color="0.45", linewidth=0.8, linestyle=":", zorder=0, **style)
+        ax.axvline(x, color="0.45", linewidth=0.8, linestyle=":", zorder=0)
+        ax.annotate(name, (x, 0), (3, 4), xycoords=("data", "axes fraction"), **text)
 
 
 def show(figure: Figure, name: str) -> None:
     """Add one legend under the panels and display the figure. Save it as PNG and PDF if COLDPOST_FIGURES is set."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
@@ -54,7 +63,7 @@ def show(figure: Figure, name: str) -> None:
     if entries:
         fitting = max(int(11 * figure.get_figwidth() / (max(map(len, entries)) + 6)), 1)
         columns = -(-len(entries) // -(-len(entries) // fitting))  # the fewest rows, evenly filled
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
     if folder := os.environ.get(FIGURES):

@@ -37,8 +37,8 @@ def estimates(table: pd.DataFrame) -> pd.Series:
     return pd.Series(map(estimate, table["simulated"], table["se"]), index=table.index)
 
 
-def listed(values: Iterable[Any]) -> str:
-    return ", ".join(map(number, values))
+def listed(values: Iterable[Any], digits: int = 3) -> str:
+    return ", ".join(number(value, digits) for value in values)
 
 
 def places(index: pd.Index) -> str:
@@ -47,9 +47,9 @@ def places(index: pd.Index) -> str:
     return f"{name} = {listed(index)}" if name else listed(index)
 
 
-def each(values: pd.Series) -> str:
+def each(values: pd.Series, digits: int = 3) -> str:
     """A series in words, as "0.5, 0.7 at ψ₁ = 2, 4"."""
-    return f"{listed(values)} at {places(values.index)}"
+    return f"{listed(values, digits)} at {places(values.index)}"
 
 
 def plain(text: str) -> str:

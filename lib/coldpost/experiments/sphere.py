@@ -57,14 +57,22 @@ class Experiment:
         """The same setting with some values changed."""
         return replace(self, **changes)
 
+    def numeric_ridge(self) -> Any:
+        """λ, with "best" worked out. Where nothing can be learnt, a huge ridge stands for the infinite one."""
+        if not isinstance(self.ridge, str):
+            return self.ridge
+        one_of("ridge", self.ridge, ["best"])
+        best = theory.optimal_ridge(self.psi1, self.psi2, self.noise, **self._model())
+        return np.minimum(best, 1e12 * hermite(self.activation).mu_star ** 2)
+
     def limits(self) -> theory.Limits:
         return theory.limits(*self._point(), **self._model())
 
     def tempered(self, reading: Reading, temperature: ArrayLike = 1.0) -> theory.Tempered:
-        return theory.tempered(*self._point(), temperature=temperature, **reading._asdict(), **self._model())
+        return theory.tempered(*self._point(), temperature=temperature, **self._model(**reading._asdict()))
 
     def calibrating_temperature(self, reading: Reading) -> Array:
-        return theory.calibrating_temperature(*self._point(), **reading._asdict(), **self._model())
+        return theory.calibrating_temperature(*self._point(), **self._model(**reading._asdict()))
 
     def simulate(self, *readings: Reading, temperature: ArrayLike = 1.0) -> pd.DataFrame:
         """One row for each trial, psi1, noise, reading and temperature, with its limits beside it.
@@ -85,7 +93,7 @@ class Experiment:
 
         # The limits are taken at the ratios that the whole numbers N and n really have.
         exact = self.but(psi1=np.divide(sizes, d)[:, None, None], psi2=n / d, noise=noises[:, None])
-        ridges = np.broadcast_to(exact._point()[2], (len(widths), len(noises), 1))
+        ridges = np.broadcast_to(exact.numeric_ridge(), (len(widths), len(noises), 1))
         alphas = ridges[..., 0] * np.array(sizes)[:, None] * n / d
         scores = [
             row
@@ -148,21 +156,18 @@ class Experiment:
         return f"{reading}; {getattr(self.activation, '__name__', self.activation)}; {model}; {size}"
 
     def _point(self) -> tuple[Any, Any, Any, Any]:
-        ridge = self.ridge
-        if isinstance(ridge, str):
-            one_of("ridge", ridge, ["best"])
-            best = theory.optimal_ridge(self.psi1, self.psi2, self.noise, **self._model())
-            ridge = np.minimum(best, 1e12 * hermite(self.activation).mu_star ** 2)  # infinite if nothing is learnt
-        return self.psi1, self.psi2, ridge, self.noise
+        return self.psi1, self.psi2, self.numeric_ridge(), self.noise
 
-    def _model(self) -> dict[str, Any]:
-        return {"nonlinear": self.nonlinear, "activation": self.activation}
+    def _model(self, **more: Any) -> dict[str, Any]:
+        return {"nonlinear": self.nonlinear, "activation": self.activation, **more}
 
 
 def around(widths: ArrayLike, psi2: float) -> Array:
-    """The sorted `widths`, extended so that at least one lies on each side of the interpolation threshold psi2."""
-    widths = np.ravel(positive("psi1", widths))
-    return np.unique([*widths, *[psi2 / 2] * int(widths.min() >= psi2), *[psi2 * 2] * int(widths.max() <= psi2)])
+    """The sorted `widths`, extended so that at least one lies below the interpolation threshold psi2 and two above."""
+    widths = np.unique(positive("psi1", widths))
+    below = [psi2 / 2] if widths[0] >= psi2 else []
+    above = max(widths[-1], psi2) * np.array([2.0, 4.0])[np.sum(widths > psi2) :]
+    return np.concatenate([below, widths, above])
 
 
 def _listed(values: ArrayLike) -> str:

@@ -21,6 +21,13 @@ def average(runs: pd.DataFrame, quantity: str, by: str | Sequence[str] = "psi1",
     return table.assign(limit=groups[f"limit_{quantity}"].first()) if f"limit_{quantity}" in runs else table
 
 
+def root_mean_square(values: pd.Series, by: pd.Series) -> pd.DataFrame:
+    """The root mean square in each group, with its standard error by the delta method."""
+    squares = (values**2).groupby(by.to_numpy())
+    root = squares.mean() ** 0.5
+    return pd.DataFrame({"simulated": root, "se": squares.sem() / (2 * root)})
+
+
 def agrees(table: pd.DataFrame, slack: float) -> pd.Series:
     """Whether each mean lies within three standard errors, plus the share `slack`, of its limit."""
     return (table["simulated"] - table["limit"]).abs() <= 3 * table["se"].fillna(0.0) + slack * table["limit"].abs()

@@ -51,7 +51,8 @@ def serve(scratch: str, method: str) -> None:
             elif action == "poll":
                 reply = kernels[argument].exitcode
             else:
-                reply = _end(kernels.pop(argument))
+                _end(kernels.pop(argument))
+                reply = None
             print(json.dumps(reply), file=replies)
     except BrokenPipeError:
         pass  # the caller has gone

@@ -1,0 +1,30 @@
+# `make paper` and `make test` set up .venv from pinned versions. To use the active environment, add BIN= (empty).
+PYTHON ?= python3
+BIN ?= .venv/bin/
+READY = $(if $(filter .venv/bin/,$(BIN)),.venv/installed)
+
+.PHONY: paper test lint refresh
+
+paper: $(READY)
+	$(BIN)coldpost reproduce
+
+# One worker a core, each with one BLAS thread. A notebook's cells must stay on one worker.
+test: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)pytest -n auto --maxprocesses 8 --dist loadfile --nbval --nbval-current-env notebooks tests
+
+lint: $(READY)
+	$(BIN)ruff check .
+	$(BIN)ruff format --check .
+	$(BIN)mypy
+
+# The only target that changes tracked files: the stored notebooks and figures/.
+refresh: $(READY)
+	$(BIN)jupytext --quiet --sync notebooks/*.py
+	$(BIN)coldpost reproduce --out build/refresh
+	$(BIN)python -m coldpost.run.refresh build/refresh
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coldpost needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[test]'
+	touch $@

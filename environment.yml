@@ -1,0 +1,32 @@
+# conda env create -f environment.yml && conda activate coldpost && coldpost reproduce
+# The ranges are those of pyproject.toml, and a test keeps them so.
+name: coldpost
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - hypothesis>=6.100
+  - ipykernel>=6.29
+  - jupyter>=1.1
+  - jupyter_client>=8.6
+  - jupytext>=1.16
+  - matplotlib>=3.9
+  - mpmath>=1.3
+  - mypy>=1.11
+  - nbformat>=5.10
+  - nbval>=0.11
+  - numpy>=2.0
+  - pandas>=2.2
+  - papermill>=2.6
+  - pytest>=8,<9
+  - pytest-xdist>=3.6
+  - pyyaml>=6.0
+  - ruff>=0.9
+  - scikit-learn>=1.6
+  - scipy>=1.15
+  - seaborn>=0.13
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - -e .

@@ -1,0 +1,34 @@
+"""`make refresh`: copy a finished run into the project's stored notebooks and figures."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import nbformat
+
+from coldpost import shipped
+
+
+def stored_form(executed: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Without what belongs to one run: injected parameters, timings and the interpreter's version."""
+    executed.cells = [cell for cell in executed.cells if "injected-parameters" not in cell.metadata.tags]
+    executed.metadata = {"kernelspec": executed.metadata.kernelspec, "language_info": {"name": "python"}}
+    for cell in executed.cells:
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.tags else {}
+    for count, cell in enumerate((cell for cell in executed.cells if cell.cell_type == "code"), start=1):
+        for part in (cell, *cell.outputs):
+            if "execution_count" in part:
+                part.execution_count = count
+    return executed
+
+
+def refresh(run: Path) -> None:
+    for name in shipped.notebook_names():
+        executed = nbformat.read(run / "notebooks" / f"{name}.ipynb", as_version=4)
+        nbformat.write(stored_form(executed), shipped.NOTEBOOKS / f"{name}.ipynb")
+    shutil.rmtree(shipped.ROOT / "figures", ignore_errors=True)
+    shutil.copytree(run / "figures", shipped.ROOT / "figures")
+
+
+if __name__ == "__main__":
+    refresh(Path(sys.argv[1]))
