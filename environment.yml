@@ -6,6 +6,8 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - distributed>=2025.1
+  - filelock>=3.13
   - hypothesis>=6.100
   - ipykernel>=6.29
   - jupyter>=1.1
@@ -22,6 +24,7 @@ dependencies:
   - pytest>=8,<9
   - pytest-xdist>=3.6
   - pyyaml>=6.0
+  - pyzmq>=25
   - ruff>=0.9
   - scikit-learn>=1.6
   - scipy>=1.15

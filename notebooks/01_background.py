@@ -374,7 +374,7 @@ record(excess_risk=limit.excess_risk, evidence_variance=limit.evidence_variance,
 # | true noise variance | $\tau^2$ | `noise` | $\tau^2$ | $\tau^2$ |
 # | the model's noise variance | $s^2$ | `noise=` | $1/\phi$ | $\tau^2$ |
 # | ridge | $\lambda$ | `ridge` | $\lambda$ | $\lambda_\text{MB}/n$ |
-# | penalty on $Z^\top Z$ | $\alpha = d\psi_1\psi_2\lambda$ | `alpha` | see notebook 02 | $\lambda_\text{MB}$, on its own $Z$ |
+# | penalty on $Z^\top Z$ | $\alpha = d\psi_1\psi_2\lambda$ | `alpha` | see 02 | $\lambda_\text{MB}$, on its $Z$ |
 # | signal-to-noise ratio | $\rho = F_1^2/(F_\star^2 + \tau^2)$ | `1 / noise` | $\rho$ | SNR |
 # | excess risk | $R$ | `excess_risk` | $R_{RF}$, $\mathcal R_\text{wide}$ | $R(T) - \tau^2$ |
 # | mean predictive variance | $S^2$ or $\tau^2(1 + L)$ | `variance` | $\mathcal S^2_T$ | $S^2(T)$ |

@@ -5,18 +5,21 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 0 for success, 1 if a run failed, 2 for bad input and 130 if interrupted."""
     options = _parser().parse_args(arguments)
+    sys.path.append(str(Path.cwd()))  # a reader's own activation is imported from here, as it is in the kernel
+    sys.dont_write_bytecode = True  # and nothing is written beside it
     try:
         failures = options.command(options)
     except (ValueError, OSError) as error:
         print(f"coldpost: {error}", file=sys.stderr)
         return 2 if isinstance(error, ValueError) else 1
     except KeyboardInterrupt:
-        print("coldpost: interrupted", file=sys.stderr)
+        print("coldpost: interrupted; the same command goes on from here", file=sys.stderr)
         return 130
     for failure in failures:
         print(f"coldpost: {failure}", file=sys.stderr)
@@ -26,9 +29,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _reproduce(options: argparse.Namespace) -> list[str]:
     from coldpost.run.reproduce import reproduce
 
-    sys.path.append(str(Path.cwd()))  # a reader's own activation is imported from here, as it is in the kernel
-    sys.dont_write_bytecode = True
-    return reproduce(options.notebooks, options.out, parameters=dict(options.parameter), jobs=options.jobs)
+    return reproduce(options.notebooks, options.out, parameters=dict(options.parameter), **_engine(options))
+
+
+def _sweep(options: argparse.Namespace) -> list[str]:
+    from coldpost.run import spec, sweep
+
+    if options.out is None and not options.dry_run:
+        raise ValueError("sweep needs --out DIR")
+    checked = spec.read(options.spec)
+    if options.dry_run:
+        sweep.dry_run(checked, options.out)
+        return []
+    return sweep.sweep(checked, options.out, **_engine(options))
+
+
+def _engine(options: argparse.Namespace) -> dict[str, Any]:
+    return {"jobs": options.jobs, "scheduler": options.scheduler}
 
 
 def _count(text: str) -> int:
@@ -50,5 +67,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, default=Path("build"), metavar="DIR", help="where everything is written (default: build)")
     add("--profile", choices=("quick", "paper"), default="quick", help="both run every notebook at its paper's size")
     add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
-    add("--jobs", type=_count, metavar="N", help="notebooks at a time (default: one for each core)")
+
+    about = "run a notebook at each point of a grid, and gather what it records in results.csv"
+    sweep = commands.add_parser("sweep", help=about, description=about)
+    sweep.set_defaults(command=_sweep)
+    sweep.add_argument("spec", metavar="SPEC.yml", help="a specification, or the name of a shipped one")
+    sweep.add_argument("--out", type=Path, metavar="DIR", help="where everything is written; a sweep resumes from it")
+    sweep.add_argument("--dry-run", action="store_true", help="check the specification and list its runs")
+
+    for command in (reproduce, sweep):
+        command.add_argument("--jobs", type=_count, metavar="N", help="runs at a time (default: one for each core)")
+        command.add_argument("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
     return parser

@@ -14,6 +14,10 @@ from coldpost.activations import hermite
 from coldpost.checks import one_of
 
 
+class Quoted(str):
+    """Text that its writer put in quotes, and so is not to be taken for a number or a boolean unless it must be one."""
+
+
 class Range(NamedTuple):
     like: Any  # a value of the right type
     least: float = -math.inf
@@ -74,7 +78,7 @@ def convert(name: str, value: Any, like: Any) -> Any:
         raise ValueError(f"{name} must be text, got {value!r:.80}")
     if isinstance(like, dict) and not isinstance(value, dict):
         raise ValueError(f"{name} must be a mapping, got {value!r:.80}")
-    return value if isinstance(like, str) else _inferred(name, value)
+    return str(value) if isinstance(like, str) else _inferred(name, value)
 
 
 def _items(name: str, value: Any) -> list[Any]:
@@ -87,7 +91,7 @@ def _items(name: str, value: Any) -> list[Any]:
 
 
 def _number(name: str, value: Any, *, whole: bool) -> float:
-    number = _inferred(name, value) if isinstance(value, str) else value
+    number = _inferred(name, str(value)) if isinstance(value, str) else value
     if isinstance(number, bool) or not isinstance(number, Real) or number != number:
         raise ValueError(f"{name} must be a number, got {value!r:.80}")
     if whole and number % 1 != 0:
@@ -103,6 +107,8 @@ def _inferred(name: str, value: Any) -> Any:
         return [_inferred(name, item) for item in value]
     if value is None or isinstance(value, int | float):
         return value
+    if isinstance(value, Quoted):
+        return str(value)
     if not isinstance(value, str):
         raise ValueError(f"{name} must be a number, text, a list or a mapping, got {type(value).__name__}")
     text = value.strip().lower().replace("−", "-")

@@ -2,12 +2,15 @@
 
 import io
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import pandas as pd
 import seaborn as sns
 from IPython.display import display
+from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -19,8 +22,7 @@ FIGURES = "COLDPOST_FIGURES"  # the environment variable that names the folder f
 
 def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Figure, list[Axes]]:
     """A figure with one panel for each title, in the project's style."""
-    style = {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11, "pdf.fonttype": 42}
-    sns.set_theme(style="ticks", palette="colorblind", font="DejaVu Sans", font_scale=0.9, rc=style)
+    _set_style()
     columns = columns or len(titles)
     rows = -(-len(titles) // columns)
     figure = Figure(figsize=(max(3.9 * columns, 6.4), 3.1 * rows + 0.7), layout="constrained")
@@ -73,6 +75,26 @@ def show(figure: Figure, name: str) -> None:
         figure.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None, "Creator": None, "Producer": None})
     size = {"image/png": {"width": round(90 * figure.get_figwidth())}}
     display({"image/png": png.getvalue(), "text/plain": f"figure {name}"}, raw=True, metadata=size)
+
+
+def relation(table: pd.DataFrame, columns: dict[str, str], *, log: Collection[str] = ()) -> Figure:
+    """Lines of a sweep's table. `columns` names seaborn's x, y, hue and so on; bars are standard errors of repeats."""
+    _set_style()
+    with matplotlib.rc_context({"text.parse_math": False}):  # a user's dollar sign is a dollar sign
+        pyplot.switch_backend("agg")
+        hues = {"palette": shades(table[columns["hue"]].nunique())} if "hue" in columns else {}
+        look = {"kind": "line", "marker": "o", "errorbar": "se", "err_style": "bars", "legend": "full", "height": 3.6}
+        grid = sns.relplot(table, **columns, **hues, **look, aspect=1.3).set(**{f"{axis}scale": "log" for axis in log})
+        for ax in grid.axes.flat:
+            _plain_ticks(ax)
+        grid.tight_layout()
+    pyplot.close(grid.figure)
+    return grid.figure
+
+
+def _set_style() -> None:
+    style = {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11, "pdf.fonttype": 42}
+    sns.set_theme(style="ticks", palette="colorblind", font="DejaVu Sans", font_scale=0.9, rc=style)
 
 
 def _plain_ticks(ax: Axes) -> None:

@@ -16,8 +16,9 @@ from papermill.engines import NotebookExecutionManager
 from papermill.translators import PythonTranslator
 
 from coldpost.recording import Row, collect
-from coldpost.run.kernels import Kernel, Kernels
+from coldpost.run.kernels import Kernel, Kernels, KernelsClosed
 from coldpost.run.source import Notebook
+from coldpost.run.watch import Access, accesses
 
 _QUIET = logging.Logger("coldpost.run", logging.CRITICAL)  # failures are returned, and reported once
 
@@ -28,6 +29,7 @@ class Result:
     figures: dict[str, bytes]  # by file name
     error: str | None  # names the cell and the cause
     seconds: float
+    accesses: list[Access]  # the files that it read and wrote
 
     @property
     def records(self) -> list[Row]:
@@ -41,20 +43,31 @@ def run_notebook(
     *,
     kernels: Kernels | None = None,
     timeout: float | None = None,
+    figures: bool = True,
+    abandoned: Callable[[], bool] = lambda: False,
     on_cell: Callable[[], object] = lambda: None,
 ) -> Result:
     """Run a notebook in a fresh kernel and return what it made. No file is left behind.
 
     Unsuitable parameters raise ValueError before anything runs. A failed cell, a dead kernel or a run longer than
     `timeout` seconds is not raised but returned, as the result's `error`. Share `kernels` between runs for speed.
+    The run ends within a second or so of `abandoned()` turning true.
     """
     content = _with_parameters(notebook, notebook.check(parameters or {}))
     with contextlib.ExitStack() as stack:
-        kernel = stack.enter_context((kernels or stack.enter_context(Kernels())).start(notebook.folder))
+        kernels = kernels or stack.enter_context(Kernels())
+        try:
+            kernel = stack.enter_context(kernels.start(notebook.folder, figures=figures, abandoned=abandoned))
+        except KernelsClosed as closed:
+            return Result(content, {}, str(closed), 0.0, [])
         start = time.monotonic()
         error = _execute(content, kernel, timeout, on_cell)
-        figures = {path.name: path.read_bytes() for path in sorted(kernel.figures.glob("*"))}
-        return Result(content, figures, error, time.monotonic() - start)
+        try:
+            notebook.refuse_collisions({name for row in collect(content, "records") for name in row})
+        except ValueError as collision:
+            error = error or str(collision)
+        saved = {path.name: path.read_bytes() for path in sorted((kernel.scratch / "figures").glob("*"))}
+        return Result(content, saved, error, time.monotonic() - start, accesses(kernel.scratch / "accesses"))
 
 
 def _with_parameters(notebook: Notebook, values: dict[str, Any]) -> nbformat.NotebookNode:
@@ -63,7 +76,6 @@ def _with_parameters(notebook: Notebook, values: dict[str, Any]) -> nbformat.Not
     for cell in content.cells:
         cell.metadata.setdefault("tags", [])
         cell.metadata["papermill"] = {}
-    content.cells = [cell for cell in content.cells if "injected-parameters" not in cell.metadata.tags]
     content.metadata["papermill"] = {}
     if values:
         source = "\n".join(f"{name} = {PythonTranslator.translate(value)}" for name, value in values.items())
@@ -83,6 +95,7 @@ def _execute(
         km=kernel.manager,
         log=_QUIET,
         record_timing=False,
+        shell_timeout_interval=1,
         timeout_func=lambda _: timeout and max(deadline - time.monotonic(), 1e-3),
         on_cell_execute=lambda cell, **_: reached.append(cell),
         on_cell_executed=lambda **_: on_cell(),
@@ -90,9 +103,11 @@ def _execute(
     book.notebook_start()
     try:
         client.execute()
+        # The kernel will be killed. Dropping its variables first flushes any file that the notebook left open.
+        client.wait_for_reply(client.kc.execute("get_ipython().reset(new_session=False)", silent=True))
         cause = _exception(reached[-1]) if reached and reached[-1].metadata.papermill.exception else None
     except CellTimeoutError:
-        cause = f"it was stopped after {timeout:g} s"
+        cause = f"it was stopped at its timeout of {timeout:g} s"
     except (DeadKernelError, RuntimeError) as error:
         cause = _death(kernel) or str(error)
     finally:
@@ -115,5 +130,6 @@ def _death(kernel: Kernel) -> str | None:
     if status is None:
         return None
     how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
-    said = kernel.log.read_text(errors="replace").strip().splitlines()[-1:] if kernel.log.exists() else []
+    log = kernel.scratch / "log"
+    said = log.read_text(errors="replace").strip().splitlines()[-1:] if log.exists() else []
     return "; ".join([f"the kernel died ({how})", *said])

@@ -7,10 +7,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from queue import Empty
 from typing import Any, Self
+
+import zmq
+from jupyter_client.asynchronous import AsyncKernelClient
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.provisioning import LocalProvisioner
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -35,6 +42,7 @@ class Kernels:
             "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # the debugger would warn of frozen modules on import
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         }
+        self.own_folders = [Path(self._scratch), Path(env["MPLCONFIGDIR"])]
         # In a session of its own, so that it survives the signal that ends its caller and can clear up.
         self._server = subprocess.Popen(
             [sys.executable, "-P", "-m", "coldpost.run.server", self._scratch, START_METHOD],
@@ -51,6 +59,9 @@ class Kernels:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def is_open(self) -> bool:
+        return self._server.poll() is None
+
     def close(self) -> None:
         """End every kernel, and wait until they have gone."""
         with self._lock, contextlib.suppress(ValueError):  # closed already
@@ -66,22 +77,19 @@ class Kernels:
                 raise KernelsClosed("the process that starts kernels has ended") from None
 
     @contextlib.contextmanager
-    def start(self, folder: Path) -> Iterator["Kernel"]:
+    def start(self, folder: Path, *, figures: bool, abandoned: Callable[[], bool]) -> Iterator["Kernel"]:
         """A new kernel that works in `folder`, killed on leaving the block."""
-        from jupyter_client.manager import AsyncKernelManager  # here, so that the server loads meanwhile
-        from jupyter_client.provisioning import LocalProvisioner
-
         with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as name:
             scratch = Path(name)
             # Sockets in a private folder cannot collide as ports do, but their paths are short, and Windows has none.
             sockets = sys.platform != "win32" and len(os.fsencode(name)) < 95
             address: dict[str, Any] = {"transport": "ipc", "ip": str(scratch / "s")} if sockets else {}
             manager = AsyncKernelManager(connection_file=str(scratch / "kernel.json"), **address)
+            manager.client_factory = _Client
             manager.write_connection_file()
-            figures, log = scratch / "figures", scratch / "log"
-            launch = {"connection": manager.connection_file, "folder": str(folder), "log": str(log)}
-            pid = self.ask("start", {**launch, "env": {"COLDPOST_FIGURES": str(figures)}})
-            kernel = Kernel(self, pid, manager, figures, log)
+            env = {"COLDPOST_FIGURES": str(scratch / "figures") if figures else ""}
+            pid = self.ask("start", {"scratch": name, "folder": str(folder), "env": env})
+            kernel = Kernel(self, pid, manager, scratch, abandoned)
             manager.provisioner = LocalProvisioner(parent=manager)
             manager.provisioner.process = kernel  # type: ignore[assignment]  # it needs only poll()
             try:
@@ -98,12 +106,31 @@ class Kernel:
     source: Kernels
     pid: int
     manager: Any
-    figures: Path  # where its notebook saves figures
-    log: Path  # what it wrote outside any cell
+    scratch: Path  # holds `figures/`, `accesses`, and in `log` what it wrote outside any cell
+    abandoned: Callable[[], bool]
 
     def poll(self) -> int | None:
-        """The exit status, negative for a signal; None while it runs."""
+        """The exit status, negative for a signal; None while it runs and is wanted."""
         try:
-            return self.source.ask("poll", self.pid)
+            return 1 if self.abandoned() else self.source.ask("poll", self.pid)
         except KernelsClosed:
             return 1
+
+
+class _Client(AsyncKernelClient):
+    """Ready as soon as the kernel is. The stock client idles for longer than a short notebook takes to run."""
+
+    def start_channels(self, *_: Any, **__: Any) -> None:
+        self.context.setsockopt(zmq.RECONNECT_IVL, 5)
+        super().start_channels(hb=False, control=False)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        deadline = time.monotonic() + (timeout or 60)
+        while await self.is_alive() and time.monotonic() < deadline:
+            request = self.kernel_info()
+            with contextlib.suppress(Empty):
+                while (await self.shell_channel.get_msg(timeout=1))["parent_header"]["msg_id"] != request:
+                    pass
+                await self.iopub_channel.get_msg(timeout=0.02)  # proves that no output will be missed
+                return
+        raise RuntimeError("the kernel did not start")

@@ -16,9 +16,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from coldpost.run.watch import watch
+
 PRELOADED = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
+    "IPython.core.completerlib",
+    "IPython.extensions.storemagic",
+    "matplotlib_inline.backend_inline",
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf",
     "scipy.optimize.elementwise",
@@ -72,16 +77,16 @@ def _end(process: Any) -> None:
     process.close()
 
 
-def _kernel(inherited: int | None, server: int, *, connection: str, folder: str, log: str, env: dict[str, str]) -> None:
+def _kernel(inherited: int | None, server: int, *, scratch: str, folder: str, env: dict[str, str]) -> None:
     import numpy as np
     from ipykernel.kernelapp import IPKernelApp
 
     if inherited is not None:
         os.close(inherited)
-    with Path(os.devnull).open() as nothing, Path(log).open("w") as output:
+    with Path(os.devnull).open() as nothing, Path(scratch, "log").open("w") as output:
         for file, descriptor in ((nothing, 0), (output, 1), (output, 2)):
             os.dup2(file.fileno(), descriptor)
-    options = ["-f", connection, "--HistoryManager.enabled=False"]
+    options = ["-f", str(Path(scratch, "kernel.json")), "--HistoryManager.enabled=False"]
     if sys.platform != "win32":
         os.setsid()
         options.append(f"--IPKernelApp.parent_handle={server}")  # it leaves by itself if this server is killed
@@ -90,7 +95,10 @@ def _kernel(inherited: int | None, server: int, *, connection: str, folder: str,
     sys.dont_write_bytecode = True  # nothing is written beside a user's modules
     multiprocessing.set_start_method(None, force=True)
     np.random.seed()  # noqa: NPY002  (forked kernels would all draw the same unseeded numbers)
-    IPKernelApp.launch_instance(options)
+    app = IPKernelApp.instance()
+    app.initialize(options)
+    watch(str(Path(scratch, "accesses")))
+    app.start()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 """A notebook before it runs: where it is found, which parameters it takes, and whether given values suit them."""
 
 import ast
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,20 +27,44 @@ class Notebook:
     folder: Path  # where it runs, and where its own modules are found
     is_shipped: bool
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Any]:
         """Each name that the cell tagged `parameters` assigns, with a value of its type: None if that is unknown."""
-        return {name: _example(node) for name, node in self._assignments()}
+        return {name: _example(node) for name, node in self._assignments}
 
-    def check(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """`values` in their parameters' types. Anything that the notebook could not honour is a ValueError."""
+    @cached_property
+    def digest(self) -> str:
+        cells = [(cell.cell_type, cell.source, cell.metadata.get("tags", [])) for cell in self.content.cells]
+        return hashlib.sha256(json.dumps(cells).encode()).hexdigest()
+
+    @cached_property
+    def trees(self) -> list[ast.Module]:
+        """The code cells, parsed. One that is not valid Python is empty here, and fails when it is run."""
+        return [_parse(cell.source) or ast.Module([], []) for cell in self.content.cells if cell.cell_type == "code"]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for tree in self.trees for name in names_in(tree)]
+
+    @cached_property
+    def recorded(self) -> set[str | None]:
+        """The names that the code visibly passes to `record`, with None if it may record others too."""
+        calls = [node for tree in self.trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+        calls = [call for call in calls if ast.unparse(call.func) in ("record", "coldpost.record")]
+        return {keyword.arg for call in calls for keyword in call.keywords} or {None}
+
+    def check(self, values: Mapping[str, Any], *, also: Collection[str] = ()) -> dict[str, Any]:
+        """`values` in their parameters' types. Anything that the notebook could not honour is a ValueError.
+
+        `also` names other parameters that will be set in the same run.
+        """
         known = self.parameters
         if values and not known:
             raise ValueError(f"{self.name} takes no parameters: they belong in a cell tagged `parameters`")
         checked = {name: convert(name, values[name], known[one_of("parameter", name, known)]) for name in values}
-        for name, node in self._assignments():
+        for name, node in self._assignments:
             used = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - {name}
-            if name not in values and (stale := used & set(values)):
+            if name not in (*values, *also) and (stale := used & set(values)):
                 raise ValueError(
                     f"{self.name} derives {name} from {min(stale)} inside its parameters cell, "
                     f"so it would not follow the new value: move {name} to a later cell"
@@ -46,22 +73,47 @@ class Notebook:
             validate(checked)
         return checked
 
+    def changes(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the checked `values` that differ from their defaults."""
+        return {name: value for name, value in values.items() if repr(value) != self._defaults[name]}
+
+    def refuse_collisions(self, recorded: Collection[str | None]) -> None:
+        """A table has one column for a name, so a result must not be named as a parameter is."""
+        if both := [name for name in self.parameters if name in recorded]:
+            raise ValueError(f"{self.name} records {both[0]}, which is one of its parameters: rename the result")
+
+    @cached_property
+    def _defaults(self) -> dict[str, str | None]:
+        return {name: None if (value := _literal(node)) is None else repr(value) for name, node in self._assignments}
+
+    @cached_property
     def _assignments(self) -> list[tuple[str, ast.Assign | ast.AnnAssign]]:
         cells = [cell for cell in self.content.cells if "parameters" in cell.metadata.get("tags", ())]
         if len(cells) > 1:
             raise ValueError(f"{self.name} has {len(cells)} cells tagged `parameters`: join them into one")
-        try:
-            body = ast.parse(TransformerManager().transform_cell(cells[0].source)).body if cells else []
-        except SyntaxError as error:
-            raise ValueError(f"the parameters cell of {self.name} is not valid Python: {error}") from None
+        if (tree := _parse(cells[0].source if cells else "")) is None:
+            raise ValueError(f"the parameters cell of {self.name} is not valid Python")
         return [
             (part.id, node)
-            for node in body
+            for node in tree.body
             if isinstance(node, ast.Assign | ast.AnnAssign)
             for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
             for part in ast.walk(target)
             if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
         ]
+
+
+def names_in(tree: ast.AST, package: str = "") -> Iterator[str]:
+    """The strings in some code, and the dotted names that it imports: all that could name a file."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
+            module = ".".join(filter(None, [*base, node.module]))
+            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
 
 
 def load(notebook: str | Path) -> Notebook:
@@ -82,7 +134,8 @@ def load(notebook: str | Path) -> Notebook:
     content.metadata.pop("jupytext", None)  # an executed copy is paired with nothing
     content.metadata.setdefault("kernelspec", {"name": "python3", "display_name": "Python 3", "language": "python"})
     content.nbformat_minor = max(content.nbformat_minor, 5)
-    for index, cell in enumerate(cells):
+    content.cells = [cell for cell in cells if "injected-parameters" not in cell.metadata.get("tags", ())]
+    for index, cell in enumerate(content.cells):
         cell.id = f"cell-{index}"
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
@@ -91,9 +144,20 @@ def load(notebook: str | Path) -> Notebook:
     return Notebook(path.stem, content, Path.cwd() if is_shipped else folder, is_shipped)
 
 
+def _parse(source: str) -> ast.Module | None:
+    try:
+        return ast.parse(TransformerManager().transform_cell(source))
+    except SyntaxError:
+        return None
+
+
 def _example(node: ast.Assign | ast.AnnAssign) -> Any:
     if isinstance(node, ast.AnnAssign) and ast.unparse(node.annotation) in _ANNOTATED:
         return _ANNOTATED[ast.unparse(node.annotation)]
+    return _literal(node)
+
+
+def _literal(node: ast.Assign | ast.AnnAssign) -> Any:
     if node.value is None or (isinstance(node, ast.Assign) and not isinstance(node.targets[0], ast.Name)):
         return None
     try:

@@ -1,0 +1,144 @@
+"""A sweep's specification: read from YAML and checked whole, before anything runs."""
+
+import itertools
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from coldpost import shipped
+from coldpost.checks import one_of
+from coldpost.parameters import Quoted, convert
+from coldpost.run.source import Notebook, load
+from coldpost.run.store import fingerprint
+from coldpost.run.task import TIMEOUT, Task
+
+MOST_RUNS = 100_000
+MOST_BYTES = 2_000_000
+KEYS = ("notebook", "grid", "fixed", "timeout", "files", "plot")
+PLOT_COLUMNS = ("x", "y", "hue", "style", "col", "row")
+
+
+@dataclass(frozen=True)
+class Spec:
+    notebook: Notebook
+    grid: dict[str, list[Any]]
+    fixed: dict[str, Any]
+    timeout: float
+    files: tuple[Path, ...]
+    plot: dict[str, Any]
+
+    def tasks(self) -> list[Task]:
+        """In the grid's order: its last name varies fastest."""
+        tasks = []
+        for point in itertools.product(*self.grid.values()):
+            values = dict(zip(self.grid, point, strict=True)) | self.fixed
+            name = f"{self.notebook.name}-{fingerprint(self.notebook.changes(values))[:12]}"
+            tasks.append(Task(name, self.notebook, values, self.timeout, files=self.files))
+        return tasks
+
+
+def read(name: str | Path) -> Spec:
+    """A specification by its path, or a shipped one by its name."""
+    path, names = Path(name), shipped.sweep_names()
+    if not path.is_file():
+        if str(name) not in names:
+            raise ValueError(f"there is no specification at {name}. The shipped ones are {', '.join(names)}.")
+        path = shipped.SWEEPS / f"{name}.yml"
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"a specification may hold at most {MOST_BYTES:,} bytes")
+        with path.open("rb") as file:
+            return _checked(yaml.load(file, _Loader), path.parent)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _checked(content: Any, folder: Path) -> Spec:
+    if (
+        not isinstance(content, dict)
+        or not all(one_of("key", key, KEYS) for key in content)
+        or "notebook" not in content
+    ):
+        raise ValueError("a specification needs `notebook:` and usually `grid:`")
+    source = convert("notebook", content["notebook"], "")
+    notebook = load(folder / Path(source).expanduser() if Path(source).suffix else source)
+    if notebook.is_shipped and notebook.name == shipped.LEDGER:
+        raise ValueError(f"{shipped.LEDGER} only gathers the others' results: sweep one of those")
+    given, fixed = _mapping(content, "grid"), notebook.check(_mapping(content, "fixed"))
+    axes = {name: values if isinstance(values, list) else _single(name, values) for name, values in given.items()}
+    if (size := math.prod(map(len, axes.values()))) > MOST_RUNS:
+        raise ValueError(f"the grid has {size:,} points, and the limit is {MOST_RUNS:,}")
+    grid = {}
+    for name, values in axes.items():
+        if name in fixed:
+            raise ValueError(f"{name} is under both grid and fixed")
+        if not values:
+            raise ValueError(f"the grid has no value for {name}")
+        grid[name] = [notebook.check({name: value}, also=[*axes, *fixed])[name] for value in values]
+        if len({json.dumps(value, sort_keys=True) for value in grid[name]}) < len(values):
+            raise ValueError(f"the grid lists a value of {name} twice")
+    notebook.refuse_collisions(notebook.recorded - {None})
+    timeout = convert("timeout", content.get("timeout", TIMEOUT), 1.0)
+    if not 0 < timeout < math.inf:
+        raise ValueError(f"timeout must be a positive number of seconds, got {timeout:g}")
+    files = _files(content.get("files") or [], notebook.folder)
+    return Spec(notebook, grid, fixed, timeout, files, _plot(_mapping(content, "plot"), notebook, [*grid, *fixed]))
+
+
+def _mapping(content: dict[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(value := content.get(key) or {}, dict):
+        raise ValueError(f"{key} must map names to values, as in {key}: {{name: ...}}")
+    return value
+
+
+def _single(name: str, value: Any) -> list[Any]:
+    if isinstance(value, str) and not isinstance(value, Quoted) and "," in value:
+        raise ValueError(f"the values of {name} need brackets, as in [{value}]")
+    return [value] if value != "" else []
+
+
+def _files(patterns: Any, folder: Path) -> tuple[Path, ...]:
+    """The files, as paths from the notebook's folder. A folder stands for itself and all that it holds."""
+    found = []
+    for name in patterns if isinstance(patterns, list) else [patterns]:
+        path = Path(convert("files", name, ""))
+        if not (folder / path).exists():
+            raise ValueError(f"files lists {name}, but there is no {folder / path}")
+        found += [path, *sorted(path / inner.relative_to(folder / path) for inner in (folder / path).rglob("*"))]
+    return tuple(found)
+
+
+def _plot(plot: dict[str, Any], notebook: Notebook, parameters: list[str]) -> dict[str, Any]:
+    for key in plot:
+        plot[key] = convert(key, plot[key], [""] if one_of("plot key", key, [*PLOT_COLUMNS, "log"]) == "log" else "")
+        if key != "log" and None not in notebook.recorded:
+            one_of("column to plot", plot[key], [*parameters, *sorted(map(str, notebook.recorded))])
+    for axis in plot.get("log", []):
+        one_of("log axis", axis, ("x", "y"))
+    if plot and not {"x", "y"} <= set(plot):
+        raise ValueError("plot needs x and y")
+    return plot
+
+
+class _Loader(yaml.BaseLoader):
+    """Scalars stay text until their parameter's type is known: YAML would read 1e-4 as text, and `no` as false."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise ValueError("YAML aliases (*name) are not supported: write the values out")
+        return super().compose_node(parent, index)
+
+    def construct_scalar(self, node: Any) -> Any:
+        return Quoted(node.value) if node.style else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key.value, str) or key.value in seen:
+                raise ValueError(f"line {key.start_mark.line + 1}: each name must be text, and be given only once")
+            seen.add(key.value)
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}
