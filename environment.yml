@@ -21,6 +21,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - papermill>=2.6
+  - pooch>=1.8
   - pytest>=8,<9
   - pytest-xdist>=3.6
   - pyyaml>=6.0

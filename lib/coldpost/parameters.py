@@ -84,8 +84,8 @@ def convert(name: str, value: Any, like: Any) -> Any:
 def _items(name: str, value: Any) -> list[Any]:
     if isinstance(value, str):
         try:
-            value = yaml.load(value if value.lstrip().startswith("[") else f"[{value}]", yaml.BaseLoader)
-        except yaml.YAMLError:
+            value = yaml.load(value if value.lstrip().startswith("[") else f"[{value}]", TextLoader)
+        except (yaml.YAMLError, ValueError, RecursionError):
             raise ValueError(f"{name} must be a list such as [1, 2], got {value!r:.80}") from None
     return list(value) if isinstance(value, list | tuple) else [value]
 
@@ -108,12 +108,32 @@ def _inferred(name: str, value: Any) -> Any:
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, Quoted):
-        return str(value)
+        return value  # still marked, so that converting twice changes nothing
     if not isinstance(value, str):
         raise ValueError(f"{name} must be a number, text, a list or a mapping, got {type(value).__name__}")
     text = value.strip().lower().replace("−", "-")
-    if re.fullmatch(r"[-+]?\d{1,300}(_\d{3})*", text):
+    if re.fullmatch(r"[-+]?(\d{1,300}|\d{1,3}(_\d{3}){1,99})", text):
         return int(text)
     if re.fullmatch(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\.?inf)", text):
         return float(text.replace(".inf", "inf"))
     return {"true": True, "false": False, "null": None, "~": None}.get(text, value)
+
+
+class TextLoader(yaml.BaseLoader):
+    """Scalars stay text until their parameter's type is known: YAML would read 1e-4 as text, and `no` as false."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise ValueError("YAML aliases (*name) are not supported: write the values out")
+        return super().compose_node(parent, index)
+
+    def construct_scalar(self, node: Any) -> Any:
+        return Quoted(node.value) if node.style else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key.value, str) or key.value in seen:
+                raise ValueError(f"line {key.start_mark.line + 1}: each name must be text, and be given only once")
+            seen.add(key.value)
+        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}

@@ -192,7 +192,7 @@ class Projection:
             coordinates = rows @ spectrum.right
             lengths = squared_norms(rows)
             outside = lengths - squared_norms(coordinates)  # not clipped: its rounding cancels that of `inside`
-            if coordinates.shape[1] == rows.shape[1]:
+            if spectrum.spans_columns:
                 outside[:] = 0.0
             elif spectrum.negligible(alpha):
                 near = outside < _CANCELLED * lengths

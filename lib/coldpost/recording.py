@@ -1,16 +1,20 @@
 """How a notebook hands results to whatever runs it.
 
 A result travels in the metadata of a cell's output, at full precision. The text beside it is rounded, so a stored
-notebook shows no digit that depends on the processor.
+notebook shows no digit that depends on the processor. Outputs can be cleared or captured, so coldpost's own runs also
+give `record` a file to append to.
 """
 
 import json
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 Row = dict[str, Any]
+RECORDS = "COLDPOST_RECORDS"  # the environment variable that names that file
 
 
 def record(**values: Any) -> None:
@@ -18,6 +22,9 @@ def record(**values: Any) -> None:
     if not values:
         raise ValueError("record needs at least one name=value")
     row = {name: _plain(name, value) for name, value in values.items()}
+    if log := os.environ.get(RECORDS):
+        with Path(log).open("a") as file:
+            file.write(json.dumps(row) + "\n")
     shown = ", ".join(f"{name} = {_rounded(value)}" for name, value in row.items())
     publish("records", [row], {"text/plain": f"recorded {shown}"})
 
@@ -38,12 +45,12 @@ def collect(notebook: Mapping[str, Any], kind: str) -> list[Row]:
 
 
 def _plain(name: str, value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-        value = value.item()
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind not in "mM":
+        value = value.tolist()  # unlike item(), None for a masked value
     if value is None or isinstance(value, bool | int | float | str):
         return value
     raise ValueError(f"{name} must be one number, boolean or text to be recorded, got {type(value).__name__}")
 
 
 def _rounded(value: Any) -> str:
-    return f"{value + 0.0:.3g}" if isinstance(value, float) else str(value)
+    return f"{value + 0.0:.3g}" if isinstance(value, float) else str(value).encode(errors="replace").decode()

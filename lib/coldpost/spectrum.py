@@ -47,6 +47,12 @@ class Spectrum:
         """V, of shape (N, rank)."""
         return self._Z.T @ (self.left / np.sqrt(self.values)) if self._right is None else self._right
 
+    @property
+    def spans_columns(self) -> bool:
+        """Whether V is a basis of the whole space. Made on demand, it lacks the directions that Z all but annuls."""
+        trusted = self._right is not None or self.values[0] > RESOLUTION * self.largest
+        return bool(trusted and len(self.values) == self._Z.shape[1])
+
     def left_coordinates(self, y: Array) -> Array:
         """Uᵀy, without forming U."""
         if self._left is None:

@@ -1,8 +1,10 @@
 """Running one notebook with papermill. Every command that runs notebooks is built on `run_notebook`."""
 
+import asyncio
 import contextlib
 import copy
 import logging
+import math
 import signal
 import time
 from collections.abc import Callable, Mapping
@@ -10,17 +12,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import nbformat
-from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from jupyter_core.utils import ensure_event_loop, run_sync
+from nbclient.exceptions import DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import NotebookExecutionManager
 from papermill.translators import PythonTranslator
 
-from coldpost.recording import Row, collect
+from coldpost.recording import Row
+from coldpost.run.files import json_lines
 from coldpost.run.kernels import Kernel, Kernels, KernelsClosed
 from coldpost.run.source import Notebook
-from coldpost.run.watch import Access, accesses
+from coldpost.run.watch import Access
 
 _QUIET = logging.Logger("coldpost.run", logging.CRITICAL)  # failures are returned, and reported once
+
+# The kernel will be killed, so what the notebook left open is first closed, and what its modules did is flushed.
+_LAST_CELL = """get_ipython().reset(new_session=False)
+import contextlib, gc, io
+for file in [one for one in gc.get_objects() if issubclass(type(one), (io.TextIOWrapper, io.BufferedWriter))]:
+    with contextlib.suppress(OSError, ValueError):
+        file.flush()
+"""
 
 
 @dataclass(frozen=True)
@@ -30,11 +42,7 @@ class Result:
     error: str | None  # names the cell and the cause
     seconds: float
     accesses: list[Access]  # the files that it read and wrote
-
-    @property
-    def records(self) -> list[Row]:
-        """One row for each call of `record`."""
-        return collect(self.executed, "records")
+    records: list[Row]  # one for each call of `record`
 
 
 def run_notebook(
@@ -42,7 +50,7 @@ def run_notebook(
     parameters: Mapping[str, Any] | None = None,
     *,
     kernels: Kernels | None = None,
-    timeout: float | None = None,
+    timeout: float = math.inf,
     figures: bool = True,
     abandoned: Callable[[], bool] = lambda: False,
     on_cell: Callable[[], object] = lambda: None,
@@ -56,18 +64,21 @@ def run_notebook(
     content = _with_parameters(notebook, notebook.check(parameters or {}))
     with contextlib.ExitStack() as stack:
         kernels = kernels or stack.enter_context(Kernels())
+        starting = kernels.start(notebook.folder, figures=figures, timeout=timeout, abandoned=abandoned)
         try:
-            kernel = stack.enter_context(kernels.start(notebook.folder, figures=figures, abandoned=abandoned))
+            kernel = stack.enter_context(starting)
         except KernelsClosed as closed:
-            return Result(content, {}, str(closed), 0.0, [])
+            return Result(content, {}, str(closed), 0.0, [], [])
         start = time.monotonic()
         error = _execute(content, kernel, timeout, on_cell)
+        records = json_lines(kernel.scratch / "records")
         try:
-            notebook.refuse_collisions({name for row in collect(content, "records") for name in row})
+            notebook.refuse_collisions({name for row in records for name in row})
         except ValueError as collision:
             error = error or str(collision)
         saved = {path.name: path.read_bytes() for path in sorted((kernel.scratch / "figures").glob("*"))}
-        return Result(content, saved, error, time.monotonic() - start, accesses(kernel.scratch / "accesses"))
+        accesses = [Access(*access) for access in json_lines(kernel.scratch / "accesses")]
+        return Result(content, saved, error, time.monotonic() - start, accesses, records)
 
 
 def _with_parameters(notebook: Notebook, values: dict[str, Any]) -> nbformat.NotebookNode:
@@ -86,9 +97,15 @@ def _with_parameters(notebook: Notebook, values: dict[str, Any]) -> nbformat.Not
 
 
 def _execute(
-    content: nbformat.NotebookNode, kernel: Kernel, timeout: float | None, on_cell: Callable[[], object]
+    content: nbformat.NotebookNode, kernel: Kernel, timeout: float, on_cell: Callable[[], object]
 ) -> str | None:
-    deadline, reached = time.monotonic() + (timeout or 0), []
+    reached: list[nbformat.NotebookNode] = []
+
+    def enter(cell: nbformat.NotebookNode, **_: Any) -> None:
+        reached.append(cell)
+        if kernel.poll() is not None:  # the client itself asks only once a cell has run for a second
+            raise DeadKernelError("the kernel died")
+
     book = NotebookExecutionManager(content, progress_bar=False, autosave_cell_every=0)
     client = PapermillNotebookClient(
         book,
@@ -96,28 +113,36 @@ def _execute(
         log=_QUIET,
         record_timing=False,
         shell_timeout_interval=1,
-        timeout_func=lambda _: timeout and max(deadline - time.monotonic(), 1e-3),
-        on_cell_execute=lambda cell, **_: reached.append(cell),
+        iopub_timeout=10**6,  # a late kernel counts as dead, which ends every wait
+        on_cell_execute=enter,
         on_cell_executed=lambda **_: on_cell(),
     )
+    client.kc = channels = kernel.manager.client(allow_stdin=False)
     book.notebook_start()
     try:
+        channels.start_channels()
+        run_sync(channels.wait_for_ready)()
         client.execute()
-        # The kernel will be killed. Dropping its variables first flushes any file that the notebook left open.
-        client.wait_for_reply(client.kc.execute("get_ipython().reset(new_session=False)", silent=True))
+        client.wait_for_reply(channels.execute(_LAST_CELL, silent=True))
         cause = _exception(reached[-1]) if reached and reached[-1].metadata.papermill.exception else None
-    except CellTimeoutError:
-        cause = f"it was stopped at its timeout of {timeout:g} s"
-    except (DeadKernelError, RuntimeError) as error:
-        cause = _death(kernel) or str(error)
+    except RuntimeError as error:
+        cause = f"it was stopped at its timeout of {timeout:g} s" if kernel.is_late() else _death(kernel) or str(error)
     finally:
         book.notebook_complete()
-        if client.kc is not None:
-            client.kc.stop_channels()
+        channels.stop_channels()
+        _close_loop()
     if cause is None or not reached:
         return cause
     first_line = reached[-1].source.strip().partition("\n")[0]
     return f"cell In [{len(reached)}] (`{first_line[:70]}`): {cause}"
+
+
+def _close_loop() -> None:
+    """Jupyter opens an event loop in each thread that uses it, and would leave it open."""
+    if not (loop := ensure_event_loop()).is_running():
+        loop.run_until_complete(asyncio.sleep(0))  # cancelled tasks end here
+        loop.close()
+        asyncio.set_event_loop(None)
 
 
 def _exception(cell: nbformat.NotebookNode) -> str:

@@ -30,7 +30,8 @@ _SYSTEM = (sysconfig.get_path("stdlib"), "/proc", "/sys", "/dev", "/etc", "/usr/
 @cache
 def library_digest() -> str:
     """Of coldpost's own code."""
-    sources = (path for path in sorted(_PACKAGE.rglob("*.py")) if shipped.NOTEBOOKS not in path.parents)
+    paths = [path for path in sorted(_PACKAGE.rglob("*.py")) if shipped.NOTEBOOKS not in path.parents]
+    sources = [path for path in paths if not any(part[0] == "." for part in path.relative_to(_PACKAGE).parts)]
     return hashlib.sha256(b"\0".join(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)).hexdigest()
 
 
@@ -43,7 +44,12 @@ def locate(label: str, folder: Path) -> Path:
     root, _, name = label.partition(":")
     if root == "site":
         return next((place / name for place in _SITES if (place / name).exists()), _SITES[0] / name)
-    return {"data": shipped.DATA, "folder": folder, "absolute": Path()}[root] / name
+    return {"data": shipped.DATA, "folder": folder, "downloads": _downloads(), "absolute": Path()}[root] / name
+
+
+def _downloads() -> Path:
+    """The folder of downloaded data sets, which each machine and each shell may place where it likes."""
+    return Path(os.environ.get("COLDPOST_DATA") or os.devnull).expanduser().absolute()
 
 
 def digest(path: Path) -> str | None:
@@ -82,6 +88,8 @@ def _label(path: Path, relative: bool, folder: Path, ignored: Iterable[Path]) ->
     for place, root in [*places, *((place, None) for place in (*map(Path, _SYSTEM), *ignored))]:
         if path.is_relative_to(place):
             return root and f"{root}:{path.relative_to(place).as_posix()}"
+    if path.parent == _downloads() and not relative:
+        return f"downloads:{path.name}"
     if relative or path.is_relative_to(folder):
         return f"folder:{Path(os.path.relpath(path, folder)).as_posix()}"
     return f"absolute:{path}"
@@ -93,15 +101,10 @@ def named_files(notebook: Notebook, values: Mapping[str, Any]) -> list[Path]:
     found: dict[Path, None] = {}
     while names:
         name = names.pop()
-        module = (
-            Path(*name.partition(":")[0].split(".")) if name.replace(".", "").replace(":", "").isidentifier() else None
-        )
-        candidates = [Path(name)]
-        if module and not module.is_absolute() and module.name:
-            candidates += [
-                module.with_suffix(".py"),
-                *(part / "__init__.py" for part in (module, *module.parents[:-1])),
-            ]
+        parts, candidates = name.partition(":")[0].split("."), [Path(name)]
+        if all(part.isidentifier() for part in parts):
+            candidates.append(Path(*parts).with_suffix(".py"))
+            candidates += [Path(*parts[: depth + 1], "__init__.py") for depth in range(len(parts))]
         for path in candidates:
             if path not in found and len(name) < 1000 and os.path.isfile(notebook.folder / path):  # noqa: PTH113
                 found[path] = None

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +20,8 @@ import zmq
 from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
+
+from coldpost.recording import RECORDS
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 
@@ -38,11 +42,12 @@ class Kernels:
             "MPLCONFIGDIR": str(Path(cache or self._scratch).resolve() / "matplotlib"),
             **os.environ,
             **dict.fromkeys(_THREADS, "1"),
+            "PYTHONHASHSEED": "0",  # a set of text has one order in every run
             "IPYTHONDIR": self._scratch,  # so no start-up file of the user's runs
             "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # the debugger would warn of frozen modules on import
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         }
-        self.own_folders = [Path(self._scratch), Path(env["MPLCONFIGDIR"])]
+        self.own_folders = [Path(self._scratch), Path(env["MPLCONFIGDIR"]).absolute()]
         # In a session of its own, so that it survives the signal that ends its caller and can clear up.
         self._server = subprocess.Popen(
             [sys.executable, "-P", "-m", "coldpost.run.server", self._scratch, START_METHOD],
@@ -66,6 +71,7 @@ class Kernels:
         """End every kernel, and wait until they have gone."""
         with self._lock, contextlib.suppress(ValueError):  # closed already
             self._server.communicate()
+        shutil.rmtree(self._scratch, ignore_errors=True)  # a server that was killed has not done so
 
     def ask(self, action: str, argument: Any) -> Any:
         assert self._server.stdin and self._server.stdout
@@ -74,10 +80,13 @@ class Kernels:
                 print(json.dumps([action, argument]), file=self._server.stdin, flush=True)
                 return json.loads(self._server.stdout.readline())
             except (OSError, ValueError):
+                self._server.wait()  # so that the next run finds it closed, and starts another
                 raise KernelsClosed("the process that starts kernels has ended") from None
 
     @contextlib.contextmanager
-    def start(self, folder: Path, *, figures: bool, abandoned: Callable[[], bool]) -> Iterator["Kernel"]:
+    def start(
+        self, folder: Path, *, figures: bool, timeout: float, abandoned: Callable[[], bool]
+    ) -> Iterator["Kernel"]:
         """A new kernel that works in `folder`, killed on leaving the block."""
         with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as name:
             scratch = Path(name)
@@ -87,16 +96,25 @@ class Kernels:
             manager = AsyncKernelManager(connection_file=str(scratch / "kernel.json"), **address)
             manager.client_factory = _Client
             manager.write_connection_file()
-            env = {"COLDPOST_FIGURES": str(scratch / "figures") if figures else ""}
+            (scratch / "tmp").mkdir()
+            env = {
+                "COLDPOST_FIGURES": str(scratch / "figures") if figures else "",
+                RECORDS: str(scratch / "records"),
+                "TMPDIR": str(scratch / "tmp"),  # so a run's temporary files are not its inputs, and go when it does
+            }
             pid = self.ask("start", {"scratch": name, "folder": str(folder), "env": env})
-            kernel = Kernel(self, pid, manager, scratch, abandoned)
+            kernel = Kernel(self, pid, manager, scratch, time.monotonic() + timeout, abandoned)
             manager.provisioner = LocalProvisioner(parent=manager)
             manager.provisioner.process = kernel  # type: ignore[assignment]  # it needs only poll()
             try:
                 yield kernel
             finally:
-                with contextlib.suppress(KernelsClosed):
+                try:
                     self.ask("end", pid)
+                except KernelsClosed:
+                    if self._server.returncode < 0:  # it was killed, and left its kernels behind
+                        with contextlib.suppress(OSError):
+                            os.killpg(pid, signal.SIGKILL)
                 manager.context.destroy(linger=0)
                 manager.provisioner = None
 
@@ -106,13 +124,17 @@ class Kernel:
     source: Kernels
     pid: int
     manager: Any
-    scratch: Path  # holds `figures/`, `accesses`, and in `log` what it wrote outside any cell
+    scratch: Path  # holds `figures/`, `records`, `accesses`, and in `log` what it wrote outside any cell
+    deadline: float  # on the monotonic clock
     abandoned: Callable[[], bool]
 
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
+
     def poll(self) -> int | None:
-        """The exit status, negative for a signal; None while it runs and is wanted."""
+        """The exit status, negative for a signal; None while it runs, is in time and is wanted."""
         try:
-            return 1 if self.abandoned() else self.source.ask("poll", self.pid)
+            return 1 if self.abandoned() or self.is_late() else self.source.ask("poll", self.pid)
         except KernelsClosed:
             return 1
 
@@ -125,8 +147,7 @@ class _Client(AsyncKernelClient):
         super().start_channels(hb=False, control=False)
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
-        deadline = time.monotonic() + (timeout or 60)
-        while await self.is_alive() and time.monotonic() < deadline:
+        while await self.is_alive():
             request = self.kernel_info()
             with contextlib.suppress(Empty):
                 while (await self.shell_channel.get_msg(timeout=1))["parent_header"]["msg_id"] != request:

@@ -13,6 +13,7 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,12 @@ def serve(scratch: str, method: str) -> None:
     os.dup2(2, 1)  # whatever an import prints must not pass for a reply
     context: Any = multiprocessing.get_context(method)
     kernels: dict[int, Any] = {}
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # as a batch system sends to every process of a job
     try:
         if method == "fork":
             for module in PRELOADED:
-                importlib.import_module(module)
+                with contextlib.suppress(Exception):  # a notebook that needs it will report why
+                    importlib.import_module(module)
             gc.freeze()  # a collection in a kernel would otherwise copy every page
         for line in sys.stdin:
             action, argument = json.loads(line)
@@ -81,6 +84,7 @@ def _kernel(inherited: int | None, server: int, *, scratch: str, folder: str, en
     import numpy as np
     from ipykernel.kernelapp import IPKernelApp
 
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if inherited is not None:
         os.close(inherited)
     with Path(os.devnull).open() as nothing, Path(scratch, "log").open("w") as output:
@@ -92,6 +96,7 @@ def _kernel(inherited: int | None, server: int, *, scratch: str, folder: str, en
         options.append(f"--IPKernelApp.parent_handle={server}")  # it leaves by itself if this server is killed
     os.chdir(folder)
     os.environ.update(env)
+    tempfile.tempdir = None  # to be read again from the environment
     sys.dont_write_bytecode = True  # nothing is written beside a user's modules
     multiprocessing.set_start_method(None, force=True)
     np.random.seed()  # noqa: NPY002  (forked kernels would all draw the same unseeded numbers)

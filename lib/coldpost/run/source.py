@@ -30,7 +30,8 @@ class Notebook:
     @cached_property
     def parameters(self) -> dict[str, Any]:
         """Each name that the cell tagged `parameters` assigns, with a value of its type: None if that is unknown."""
-        return {name: _example(node) for name, node in self._assignments}
+        assignments = [node for node in self._statements if isinstance(node, ast.Assign | ast.AnnAssign)]
+        return {name: _example(node) for node in assignments for name in _assigned(node) if name.isidentifier()}
 
     @cached_property
     def digest(self) -> str:
@@ -51,7 +52,8 @@ class Notebook:
         """The names that the code visibly passes to `record`, with None if it may record others too."""
         calls = [node for tree in self.trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
         calls = [call for call in calls if ast.unparse(call.func) in ("record", "coldpost.record")]
-        return {keyword.arg for call in calls for keyword in call.keywords} or {None}
+        hidden = {None} if not calls or any("record(" in text for text in self.names) else set()  # as under %%time
+        return {keyword.arg for call in calls for keyword in call.keywords} | hidden
 
     def check(self, values: Mapping[str, Any], *, also: Collection[str] = ()) -> dict[str, Any]:
         """`values` in their parameters' types. Anything that the notebook could not honour is a ValueError.
@@ -62,12 +64,13 @@ class Notebook:
         if values and not known:
             raise ValueError(f"{self.name} takes no parameters: they belong in a cell tagged `parameters`")
         checked = {name: convert(name, values[name], known[one_of("parameter", name, known)]) for name in values}
-        for name, node in self._assignments:
-            used = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - {name}
-            if name not in (*values, *also) and (stale := used & set(values)):
+        for node in self._statements:
+            assigned = set(_assigned(node))
+            stale = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} & set(values) - assigned
+            if stale and (derived := assigned - {*values, *also}):
                 raise ValueError(
-                    f"{self.name} derives {name} from {min(stale)} inside its parameters cell, "
-                    f"so it would not follow the new value: move {name} to a later cell"
+                    f"{self.name} derives {min(derived)} from {min(stale)} inside its parameters cell, "
+                    f"so it would not follow the new value: move {min(derived)} to a later cell"
                 )
         if self.is_shipped:
             validate(checked)
@@ -75,7 +78,7 @@ class Notebook:
 
     def changes(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the checked `values` that differ from their defaults."""
-        return {name: value for name, value in values.items() if repr(value) != self._defaults[name]}
+        return {name: value for name, value in values.items() if repr(value) != self._defaults.get(name)}
 
     def refuse_collisions(self, recorded: Collection[str | None]) -> None:
         """A table has one column for a name, so a result must not be named as a parameter is."""
@@ -84,23 +87,23 @@ class Notebook:
 
     @cached_property
     def _defaults(self) -> dict[str, str | None]:
-        return {name: None if (value := _literal(node)) is None else repr(value) for name, node in self._assignments}
+        """The text of each default that is certain: a literal, to which the cell does nothing more."""
+        defaults: dict[str, str | None] = {}
+        for node in self._statements:
+            value = _literal(node) if isinstance(node, ast.Assign | ast.AnnAssign) else None
+            defaults |= {part.id: None for part in ast.walk(node) if isinstance(part, ast.Name)}
+            defaults |= {name: repr(value) for name in _assigned(node) if value is not None}
+        return defaults
 
     @cached_property
-    def _assignments(self) -> list[tuple[str, ast.Assign | ast.AnnAssign]]:
+    def _statements(self) -> list[ast.stmt]:
+        """Those of the parameters cell."""
         cells = [cell for cell in self.content.cells if "parameters" in cell.metadata.get("tags", ())]
         if len(cells) > 1:
             raise ValueError(f"{self.name} has {len(cells)} cells tagged `parameters`: join them into one")
         if (tree := _parse(cells[0].source if cells else "")) is None:
             raise ValueError(f"the parameters cell of {self.name} is not valid Python")
-        return [
-            (part.id, node)
-            for node in tree.body
-            if isinstance(node, ast.Assign | ast.AnnAssign)
-            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
-            for part in ast.walk(target)
-            if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
-        ]
+        return tree.body
 
 
 def names_in(tree: ast.AST, package: str = "") -> Iterator[str]:
@@ -151,10 +154,18 @@ def _parse(source: str) -> ast.Module | None:
         return None
 
 
+def _assigned(node: ast.AST) -> list[str]:
+    """What a statement assigns to. A function's or a comprehension's own variables do not count."""
+    if isinstance(node, ast.FunctionDef | ast.comprehension):
+        return []
+    if isinstance(node, ast.Name | ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return [ast.unparse(node)]
+    return [name for child in ast.iter_child_nodes(node) for name in _assigned(child)]
+
+
 def _example(node: ast.Assign | ast.AnnAssign) -> Any:
-    if isinstance(node, ast.AnnAssign) and ast.unparse(node.annotation) in _ANNOTATED:
-        return _ANNOTATED[ast.unparse(node.annotation)]
-    return _literal(node)
+    annotation = ast.unparse(node.annotation) if isinstance(node, ast.AnnAssign) else ""
+    return None if "|" in annotation or "Optional" in annotation else _ANNOTATED.get(annotation, _literal(node))
 
 
 def _literal(node: ast.Assign | ast.AnnAssign) -> Any:

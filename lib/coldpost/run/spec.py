@@ -11,7 +11,8 @@ import yaml
 
 from coldpost import shipped
 from coldpost.checks import one_of
-from coldpost.parameters import Quoted, convert
+from coldpost.parameters import Quoted, TextLoader, convert
+from coldpost.run.inputs import named_files
 from coldpost.run.source import Notebook, load
 from coldpost.run.store import fingerprint
 from coldpost.run.task import TIMEOUT, Task
@@ -52,23 +53,22 @@ def read(name: str | Path) -> Spec:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"a specification may hold at most {MOST_BYTES:,} bytes")
         with path.open("rb") as file:
-            return _checked(yaml.load(file, _Loader), path.parent)
+            return _checked(yaml.load(file, TextLoader), path.parent)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _checked(content: Any, folder: Path) -> Spec:
-    if (
-        not isinstance(content, dict)
-        or not all(one_of("key", key, KEYS) for key in content)
-        or "notebook" not in content
-    ):
+    for key in content if isinstance(content, dict) else ():
+        one_of("key", key, KEYS)
+    if not isinstance(content, dict) or "notebook" not in content:
         raise ValueError("a specification needs `notebook:` and usually `grid:`")
     source = convert("notebook", content["notebook"], "")
     notebook = load(folder / Path(source).expanduser() if Path(source).suffix else source)
     if notebook.is_shipped and notebook.name == shipped.LEDGER:
         raise ValueError(f"{shipped.LEDGER} only gathers the others' results: sweep one of those")
-    given, fixed = _mapping(content, "grid"), notebook.check(_mapping(content, "fixed"))
+    given = _mapping(content, "grid")
+    fixed = notebook.check(_mapping(content, "fixed"), also=given)
     axes = {name: values if isinstance(values, list) else _single(name, values) for name, values in given.items()}
     if (size := math.prod(map(len, axes.values()))) > MOST_RUNS:
         raise ValueError(f"the grid has {size:,} points, and the limit is {MOST_RUNS:,}")
@@ -113,32 +113,13 @@ def _files(patterns: Any, folder: Path) -> tuple[Path, ...]:
 
 
 def _plot(plot: dict[str, Any], notebook: Notebook, parameters: list[str]) -> dict[str, Any]:
+    modules = [path for path in named_files(notebook, {}) if path.suffix == ".py"]  # which may record, too
     for key in plot:
         plot[key] = convert(key, plot[key], [""] if one_of("plot key", key, [*PLOT_COLUMNS, "log"]) == "log" else "")
-        if key != "log" and None not in notebook.recorded:
+        if key != "log" and None not in notebook.recorded and not modules:
             one_of("column to plot", plot[key], [*parameters, *sorted(map(str, notebook.recorded))])
     for axis in plot.get("log", []):
         one_of("log axis", axis, ("x", "y"))
     if plot and not {"x", "y"} <= set(plot):
         raise ValueError("plot needs x and y")
     return plot
-
-
-class _Loader(yaml.BaseLoader):
-    """Scalars stay text until their parameter's type is known: YAML would read 1e-4 as text, and `no` as false."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise ValueError("YAML aliases (*name) are not supported: write the values out")
-        return super().compose_node(parent, index)
-
-    def construct_scalar(self, node: Any) -> Any:
-        return Quoted(node.value) if node.style else node.value
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if not isinstance(key.value, str) or key.value in seen:
-                raise ValueError(f"line {key.start_mark.line + 1}: each name must be text, and be given only once")
-            seen.add(key.value)
-        return {str(key): value for key, value in super().construct_mapping(node, deep).items()}

@@ -76,8 +76,13 @@ class Store:
 
     def save(self, task: Task, outcome: Outcome) -> Entry:
         """Keep what a run made. Its receipt goes first and comes back last, so a run counts only once it is whole."""
-        self._receipt_path(task).unlink(missing_ok=True)
-        self.notebook_path(task).unlink(missing_ok=True)
+        try:
+            earlier = json.loads(self._receipt_path(task).read_bytes())["outputs"]
+        except (OSError, ValueError, KeyError, TypeError):
+            earlier = {}
+        figures = [path for path in self.folder.glob("figures/*") if f"figures/{path.name}" in earlier]
+        for path in (self._receipt_path(task), self.notebook_path(task), *figures):
+            path.unlink(missing_ok=True)
         outputs = {self.folder / "figures" / name: content for name, content in outcome.figures.items()}
         if outcome.executed is not None:
             outputs[self.notebook_path(task)] = outcome.executed.encode()

@@ -24,12 +24,15 @@ def sweep(spec: Spec, out: Path, *, jobs: int | None = None, scheduler: str | No
         write(out / "runs.csv", csv_text([_summary(entry, store) for entry in entries]))
         for suffix in ("png", "pdf"):
             (out / f"plot.{suffix}").unlink(missing_ok=True)
-        if spec.plot and rows:
-            _plot(rows, spec.plot, out)
-    failed = failures(entries)
-    print(f"{len(rows)} rows from {len(entries) - len(failed)} of {len(entries)} runs: {out / 'results.csv'}")
-    if not rows and not failed:
-        print("The notebook recorded nothing: call coldpost.record(name=value) in it.")
+        failed = failures(entries)
+        print(f"{len(rows)} rows from {len(entries) - len(failed)} of {len(entries)} runs: {out / 'results.csv'}")
+        if not rows and not failed:
+            print("The notebook recorded nothing: call coldpost.record(name=value) in it.")
+        try:
+            if spec.plot and rows:
+                _plot(rows, spec.plot, out)
+        except (ValueError, TypeError) as error:
+            failed.append(f"the plot could not be drawn: {error}")
     return failed
 
 
@@ -57,6 +60,8 @@ def _plot(rows: Sequence[Row], plot: dict[str, Any], out: Path) -> None:
 
     table = pd.DataFrame([{k: str(v) if isinstance(v, list | dict) else v for k, v in row.items()} for row in rows])
     columns = {key: one_of("column to plot", plot[key], list(table)) for key in PLOT_COLUMNS if key in plot}
+    if not pd.api.types.is_numeric_dtype(table[columns["y"]]):
+        raise ValueError(f"y must name a column of numbers, and {columns['y']} is not one")
     figure = relation(table, columns, log=plot.get("log", []))
     for suffix in ("png", "pdf"):
         figure.savefig(content := io.BytesIO(), format=suffix, dpi=120, bbox_inches="tight")

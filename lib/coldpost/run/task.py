@@ -15,7 +15,8 @@ from coldpost.run.files import notebook_text
 from coldpost.run.kernels import Kernels
 from coldpost.run.source import Notebook
 
-TIMEOUT = 3600.0  # seconds, unless a specification or the command line says otherwise
+TIMEOUT = 3600.0  # seconds, unless a specification says otherwise
+Copies = Mapping[Path, bytes | None]  # files' contents by relative path, and None for a folder
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,18 @@ class Outcome:
 
 def perform(
     task: Task,
-    copies: Mapping[Path, bytes] | None = None,
+    source: "Source",
+    copies: Copies | None = None,
     *,
     abandoned: Callable[[], bool],
     on_cell: Callable[[], object] = lambda: None,
 ) -> Outcome:
     """Run a task: in its notebook's folder, or in a new one that holds `copies`. It stops soon after `abandoned()`."""
     if task.library != inputs.library_digest():
-        return Outcome("this worker has another version of coldpost: install the same one everywhere")
-    with _folder(task.notebook.folder, copies) as folder, SHARED.borrow() as kernels:
-        notebook = replace(task.notebook, folder=folder)
+        return Outcome("this worker has another version of coldpost: install the same one everywhere, and restart it")
+    with _folder(task.notebook.folder, copies) as folder, source.borrow() as kernels:
+        # Ranges are checked already. Checking an activation again would import the user's module into a worker.
+        notebook = replace(task.notebook, folder=folder, is_shipped=False)
         assumed = [inputs.declared(path, folder) for path in task.files]
         presumed = inputs.presumed_reads(inputs.named_files(notebook, task.parameters), folder)
         options: dict[str, Any] = {"figures": task.figures, "abandoned": abandoned, "on_cell": on_cell}
@@ -64,51 +67,57 @@ def perform(
 
 
 @contextlib.contextmanager
-def _folder(home: Path, copies: Mapping[Path, bytes] | None) -> Iterator[Path]:
+def _folder(home: Path, copies: Copies | None) -> Iterator[Path]:
     if copies is None:
         yield home
         return
     with tempfile.TemporaryDirectory(prefix="coldpost-run-") as scratch:
         # Deep enough that a path such as ../data/x.csv stays inside.
-        folder = Path(scratch, *home.parts[1:][-1 - max((path.parts.count("..") for path in copies), default=0) :])
+        depth = 1 + max((path.parts.count("..") for path in copies), default=0)
+        folder = Path(scratch, *(["_"] * depth + list(home.parts[1:]))[-depth:])
         folder.mkdir(parents=True, exist_ok=True)
         for path, content in copies.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
+            (folder / path if content is None else (folder / path).parent).mkdir(parents=True, exist_ok=True)
+            if content is not None:
+                (folder / path).write_bytes(content)
         yield folder.resolve()
 
 
-class _Shared:
-    """The process's one source of kernels. It starts on demand, is replaced if it dies, and ends when left idle."""
+class Source:
+    """Kernels for many tasks. Their server starts on demand, is replaced if it dies, and ends when left idle."""
 
-    IDLE = 5.0  # seconds
+    IDLE = 30.0  # seconds
 
-    def __init__(self) -> None:
-        self._lock, self._users, self._uses = threading.Lock(), 0, 0
+    def __init__(self, cache: Path | None = None) -> None:
+        self._cache, self._lock, self._users = cache, threading.RLock(), 0
         self._kernels: Kernels | None = None
-        self.cache: Path | None = None
+        self._timer = threading.Timer(self.IDLE, self._close_if_idle)
 
     @contextlib.contextmanager
     def borrow(self) -> Iterator[Kernels]:
         with self._lock:
             if self._kernels is None or not self._kernels.is_open():
-                self._kernels = Kernels(self.cache)
-            kernels, self._users, self._uses = self._kernels, self._users + 1, self._uses + 1
+                self.close()
+                self._kernels = Kernels(self._cache)
+            kernels, self._users = self._kernels, self._users + 1
         try:
             yield kernels
         finally:
             with self._lock:
                 self._users -= 1
-                if not self._users:
-                    timer = threading.Timer(self.IDLE, self.close, [self._uses])
-                    timer.daemon = True
-                    timer.start()
+                self._timer.cancel()
+                self._timer = threading.Timer(self.IDLE, self._close_if_idle)
+                self._timer.daemon = True
+                self._timer.start()
 
-    def close(self, unless_used_since: int | None = None) -> None:
+    def close(self) -> None:
         with self._lock:
-            if self._kernels is not None and unless_used_since in (None, self._uses):
+            self._timer.cancel()
+            if self._kernels is not None:
                 self._kernels.close()
                 self._kernels = None
 
-
-SHARED = _Shared()
+    def _close_if_idle(self) -> None:
+        with self._lock:
+            if not self._users:
+                self.close()

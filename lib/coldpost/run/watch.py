@@ -1,6 +1,5 @@
 """Inside a kernel: a log of the files that a notebook reads and writes, so that a changed input is noticed later."""
 
-import contextlib
 import importlib.util
 import json
 import os
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 class Access(NamedTuple):
     path: str  # absolute
     relative: bool  # whether the notebook named it from its working folder
-    written: bool
+    written: bool  # from its start, so that nothing older is left in it
     stamp: list[int] | None  # as `stamp` saw it just before
 
 
@@ -30,18 +29,22 @@ def watch(log: str) -> None:
     descriptor, seen = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), set()
 
     def note(name: Any, written: bool) -> None:
-        with contextlib.suppress(TypeError, ValueError, OSError):  # such as a descriptor in place of a name
+        try:
             path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100  (links must stay links: they can be repointed)
             if path.endswith(".pyc") and "__pycache__" in path:
                 path = importlib.util.source_from_cache(path)
-            if (path, written) not in seen:
-                seen.add((path, written))
-                access = Access(path, not Path(os.fsdecode(name)).is_absolute(), written, stamp(path))
-                os.write(descriptor, (json.dumps(access) + "\n").encode())
+        except (TypeError, ValueError, OSError):  # such as a descriptor in place of a name
+            return
+        if (path, written) not in seen:
+            seen.add((path, written))
+            access = Access(path, not Path(os.fsdecode(name)).is_absolute(), written, stamp(path))
+            os.write(descriptor, (json.dumps(access) + "\n").encode())  # if this fails, so must the run
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)))
+            replaces = bool(arguments[2] & (os.O_TRUNC | os.O_EXCL))
+            if replaces or not arguments[2] & os.O_WRONLY:  # appending neither reads what is there nor replaces it
+                note(arguments[0], replaces)
         elif event == "os.rename":
             note(arguments[1], True)
         elif event == "sqlite3.connect":
@@ -50,8 +53,3 @@ def watch(log: str) -> None:
             note(arguments[0] or ".", False)
 
     sys.addaudithook(hook)
-
-
-def accesses(log: Path) -> list[Access]:
-    lines = log.read_text().splitlines(keepends=True) if log.exists() else []
-    return [Access(*json.loads(line)) for line in lines if line.endswith("\n")]
