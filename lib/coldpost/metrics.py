@@ -26,6 +26,18 @@ def nlpd(law: Law, y: Array) -> Array:
     return np.mean(np.log(2 * np.pi * law.variance) + (y - law.mean) ** 2 / law.variance, axis=-1) / 2
 
 
+def scores(law: Law, y: Array) -> dict[str, Array]:
+    """All of the above at the level 0.95, and the mean variance."""
+    variance = law.variance.mean(axis=-1)
+    return {
+        "mse": mse(law, y),
+        "variance": variance,
+        "coverage": coverage(law, y),
+        "width": width(law),
+        "nlpd": nlpd(law, y),
+    }
+
+
 def _quantile(level: float) -> float:
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, got {level}")

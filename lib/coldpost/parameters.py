@@ -30,6 +30,11 @@ RANGES = {
     "psi1": Range(1.0, 0.01, 1000),
     "psi1_grid": Range([1.0], 0.01, 1000),
     "psi2": Range(1.0, 0.01, 100),
+    "psi2_grid": Range([1.0], 0.01, 100),
+    "noise_grid": Range([1.0], 1e-9, 1e6),
+    "hidden": Range(1, 1, 10_000),
+    "prior_scale": Range(1.0, 1e-6, 1e9),
+    "results": Range(""),
     "noise": Range(1.0, 1e-9, 1e6),
     "ridge": Range(1.0, 1e-15, 1e6),
     "temperature": Range(1.0, 1e-6, 1e6),
@@ -56,7 +61,7 @@ def validate(values: MutableMapping[str, Any]) -> None:
                 hermite(item)
             elif name == "data":
                 one_of("data set", item, datasets.NAMES)
-            elif not least <= item <= most:
+            elif not isinstance(item, str) and not least <= item <= most:
                 raise ValueError(f"{name} must lie between {least:g} and {most:g}, got {item}")
 
 

@@ -1,14 +1,15 @@
 """The conjugate posterior of a linear model, at every ridge, temperature and tempering, from one decomposition."""
 
+import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from coldpost.checks import Array, common_shape, non_negative, one_of, real, whole
-from coldpost.folds import contiguous, held_out_means
-from coldpost.spectrum import RESOLUTION, Spectrum, smaller_gram, squared_norms
+from coldpost.folds import Fold, contiguous, mean_errors
+from coldpost.spectrum import Design, Spectrum, squared_norms
 from coldpost.tempering import factors
 
 _CANCELLED = 1e-3  # a difference below this share of its terms is computed again without subtracting them
@@ -38,14 +39,21 @@ class Posterior:
     """
 
     def __init__(self, Z: ArrayLike, y: ArrayLike) -> None:
-        self._Z, y = real("Z", Z).copy(), real("y", y).copy()
-        if self._Z.ndim != 2 or not self._Z.size:
-            raise ValueError(f"Z must be a matrix with at least one row and one column, got shape {self._Z.shape}")
+        Z, y = real("Z", Z).copy(), real("y", y).copy()
+        if Z.ndim != 2 or not Z.size:
+            raise ValueError(f"Z must be a matrix with at least one row and one column, got shape {Z.shape}")
         if y.ndim not in (1, 2) or not y.size:
             raise ValueError(f"y must have shape (n,) or (n, targets), got {y.shape}")
-        if len(y) != len(self._Z):
-            raise ValueError(f"Z has {len(self._Z)} rows but y has {len(y)}")
+        if len(y) != len(Z):
+            raise ValueError(f"Z has {len(Z)} rows but y has {len(y)}")
+        self._Z, self._design, self._fits = Z, Design(Z), dict[Spectrum, _Fit]()
         self._y, self._targets = y.reshape(len(y), -1), y.shape[1:]
+
+    def target(self, index: int) -> "Posterior":
+        """The posterior of one target out of several. It shares this one's decomposition."""
+        one = copy.copy(self)
+        one._y, one._targets, one._fits = self._y[:, [index]], (), {}
+        return one
 
     def predict(
         self,
@@ -94,35 +102,21 @@ class Posterior:
         alphas, n = non_negative("alphas", alphas), len(self._Z)
         if not alphas.size:
             raise ValueError("alphas must not be empty")
-        if whole("folds", folds, least=2) > n:
-            raise ValueError(f"folds must not exceed the {n} rows, got {folds}")
-        if folds == n:
+        if whole("folds", folds, least=2) == n:
             return self._shaped(np.mean(self._fit(alphas).leave_one_out(alphas) ** 2, axis=-2))
-        errors = []
-        for fold in contiguous(n, folds):
-            means = held_out_means(self._Z, self._y, self._gram, fold, alphas.ravel())
-            if means is None:
-                others = Posterior(np.delete(self._Z, fold, axis=0), np.delete(self._y, fold, axis=0))
-                means = self._Z[fold] @ others.weights(alphas.ravel())
-            errors.append(np.mean((self._y[fold] - means) ** 2, axis=1))
-        return self._shaped(np.mean(errors, axis=0).reshape(*alphas.shape, -1))
+        return self._shaped(mean_errors(self.folds(folds), alphas.reshape(-1, 1)).reshape(*alphas.shape, -1))
 
-    @cached_property
-    def _gram(self) -> Array:
-        return smaller_gram(self._Z)
-
-    @cached_property
-    def _gram_fit(self) -> "_Fit":
-        return _Fit(Spectrum.from_gram(self._Z, self._gram), self._Z, self._y)
-
-    @cached_property
-    def _svd_fit(self) -> "_Fit":
-        return _Fit(Spectrum.from_svd(self._Z), self._Z, self._y)
+    def folds(self, count: int = 5) -> Iterator[Fold]:
+        """The folds of `cross_validate`. Keep them in a list to ask again, at other ridges, for almost nothing."""
+        if whole("folds", count, least=2) > len(self._Z):
+            raise ValueError(f"folds must not exceed the {len(self._Z)} rows, got {count}")
+        return (Fold(self._design, self._y, rows) for rows in contiguous(len(self._Z), count))
 
     def _fit(self, alpha: Array) -> "_Fit":
-        spectrum = self._gram_fit.spectrum
-        singular = spectrum.values[0] <= RESOLUTION * spectrum.largest and spectrum.negligible(alpha)
-        return self._svd_fit if singular or not self._gram.trace() else self._gram_fit
+        spectrum = self._design.spectrum(alpha)
+        if spectrum not in self._fits:
+            self._fits[spectrum] = _Fit(spectrum, self._Z, self._y)
+        return self._fits[spectrum]
 
     def _checked(self, Z_new: ArrayLike) -> Array:
         rows = real("Z_new", Z_new)
@@ -140,7 +134,13 @@ class Projection:
 
     def __init__(self, posterior: Posterior, rows: Array) -> None:
         self._posterior, self._rows = posterior, rows
-        self._cache: dict[tuple[_Fit, bool], tuple[Array, Array, Array]] = {}
+        self._cache: dict[tuple[Spectrum, bool], tuple[Array, Array, Array]] = {}
+
+    def target(self, index: int) -> "Projection":
+        """The same for one target out of several. It shares this one's coordinates."""
+        one = copy.copy(self)
+        one._posterior = self._posterior.target(index)
+        return one
 
     def predict(
         self,
@@ -187,9 +187,9 @@ class Projection:
         """The fit, the rows' coordinates, their leverage inside Z's row space, and their squared length outside."""
         fit = self._posterior._fit(alpha)
         spectrum, rows = fit.spectrum, self._rows
-        key = (fit, spectrum.negligible(alpha))
+        key = (spectrum, spectrum.negligible(alpha))
         if key not in self._cache:
-            coordinates = rows @ spectrum.right
+            coordinates = spectrum.right_coordinates(rows)
             lengths = squared_norms(rows)
             outside = lengths - squared_norms(coordinates)  # not clipped: its rounding cancels that of `inside`
             if spectrum.spans_columns:

@@ -29,6 +29,12 @@ def record(**values: Any) -> None:
     publish("records", [row], {"text/plain": f"recorded {shown}"})
 
 
+def record_table(table: Any) -> None:
+    """Keep each row of a DataFrame, as `record` would, without showing them all."""
+    rows = [{name: _plain(name, value) for name, value in row.items()} for row in table.to_dict("records")]
+    publish("records", rows, {"text/plain": f"recorded {len(rows)} rows of {', '.join(table.columns)}"})
+
+
 def publish(kind: str, rows: list[Row], shown: Mapping[str, str]) -> None:
     """Display `shown` (text by media type), with `rows` stored beside it."""
     from IPython.display import display  # here, so that `import coldpost` loads no Jupyter

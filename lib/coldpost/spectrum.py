@@ -59,6 +59,12 @@ class Spectrum:
             return self.right.T @ (self._Z.T @ y) / np.sqrt(self.values)[:, None]
         return self._left.T @ y
 
+    def right_coordinates(self, rows: Array) -> Array:
+        """rows V, without forming V where that would cost more."""
+        if self._right is None and len(rows) < self._Z.shape[1]:
+            return rows @ self._Z.T @ self.left / np.sqrt(self.values)
+        return rows @ self.right
+
     def combine(self, coordinates: Array) -> Array:
         """V c, without forming V."""
         if self._right is None:
@@ -77,6 +83,31 @@ class Spectrum:
         rounding = _rounding(self._Z) ** 2 * (coordinates**2 @ (self.largest / self.values))
         rest[squared_norms(rest) <= rounding] = 0.0
         return rest
+
+
+class Design:
+    """A feature matrix with its decompositions, each made on first use."""
+
+    def __init__(self, Z: Array) -> None:
+        self.Z = Z
+
+    @cached_property
+    def gram(self) -> Array:
+        return smaller_gram(self.Z)
+
+    def spectrum(self, alpha: Array) -> Spectrum:
+        """The cheapest decomposition that resolves these penalties."""
+        cheap = self._from_gram
+        singular = cheap.values[0] <= RESOLUTION * cheap.largest and cheap.negligible(alpha)
+        return self._from_svd if singular or not self.gram.trace() else cheap
+
+    @cached_property
+    def _from_gram(self) -> Spectrum:
+        return Spectrum.from_gram(self.Z, self.gram)
+
+    @cached_property
+    def _from_svd(self) -> Spectrum:
+        return Spectrum.from_svd(self.Z)
 
 
 def _rounding(Z: Array) -> float:

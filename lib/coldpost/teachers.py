@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from coldpost.activations import Function
-from coldpost.checks import Array
+from coldpost.activations import Function, hermite
+from coldpost.checks import Array, one_of
 from coldpost.features import sphere
+
+TEACHERS = ("linear", "tanh", "sine")  # MB's, for standard normal inputs
 
 
 def polynomial_teacher(d: int, rng: np.random.Generator, *, nonlinear: float = 0.0) -> Function:
@@ -16,3 +18,26 @@ def polynomial_teacher(d: int, rng: np.random.Generator, *, nonlinear: float = 0
         return X @ beta + weight * np.einsum("ij,ij->i", X, np.roll(X, 1, axis=1))
 
     return teacher
+
+
+def named_teacher(name: str, d: int, rng: np.random.Generator, *, hidden: int = 100) -> Function:
+    """One of MB §7.2–7.3: a random linear map, a random network of `hidden` tanh units, or a wave in the first input."""
+    if one_of("teacher", name, TEACHERS) == "sine":
+        return lambda X: _wave(X[:, 0])
+    if name == "linear":
+        theta = rng.standard_normal(d) / np.sqrt(d)
+        return lambda X: X @ theta
+    inner, outer = rng.standard_normal((d, hidden)), rng.standard_normal(hidden) / np.sqrt(hidden)
+    return lambda X: np.tanh(X @ inner) @ outer
+
+
+def powers(name: str, d: int) -> tuple[float, float]:
+    """A named teacher's expected linear and nonlinear power, F₁² and F★². A tanh unit sees an input of variance d."""
+    if one_of("teacher", name, TEACHERS) == "linear":
+        return 1.0, 0.0
+    moments = hermite(_wave if name == "sine" else lambda z: np.tanh(np.sqrt(d) * z))
+    return moments.mu1**2, moments.mu_star**2
+
+
+def _wave(x: Array) -> Array:
+    return np.sin(2 * np.pi * x) + 0.5 * np.cos(4 * np.pi * x)

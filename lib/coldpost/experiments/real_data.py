@@ -1,23 +1,29 @@
-"""MB §7.4: tempered random features on a table of real data, as printed and with its calibration repaired."""
+"""MB §7.4: tempered random features on a table of real data, as printed and repaired, beside two baselines."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from coldpost import metrics, selectors
+from coldpost import baselines, metrics, selectors
 from coldpost.activations import Activation, resolve
-from coldpost.checks import Array, positive, whole
+from coldpost.checks import Array, whole
+from coldpost.experiments.sphere import check_size
 from coldpost.features import random_features, stream
-from coldpost.posterior import Posterior
+from coldpost.posterior import Law
 
-RIDGES = np.logspace(-6, 2, 25)  # the candidates for alpha; the features are scaled so that ZZᵀ has entries near 1
+ALPHAS = np.logspace(-6, 2, 25)  # the candidate penalties; the features are scaled so that ZZᵀ has entries near 1
+FITS = 10  # in the ensemble and in the bootstrap
+PRINTED = ("T = 1", "T_risk", "T_cal", "ensemble", "bootstrap")  # the rows of MB's Table 1
+SCORES = ["temperature", "mse", "variance", "coverage", "width", "nlpd", "miss", "seconds"]
 
 
 def split(rows: int, rng: np.random.Generator) -> list[Any]:
     """Random training, validation and test rows, in the proportions 60/20/20."""
-    return np.split(rng.permutation(rows), [round(0.6 * rows), round(0.8 * rows)])
+    return np.split(rng.permutation(rows), [training_rows(rows), round(0.8 * rows)])
 
 
 def standardise(values: Array, train: Any) -> Array:
@@ -26,54 +32,82 @@ def standardise(values: Array, train: Any) -> Array:
     return (values - values[train].mean(axis=0)) * varies / np.where(varies, values[train].std(axis=0), 1.0)
 
 
+def training_rows(rows: int) -> int:
+    return round(0.6 * rows)
+
+
 def benchmark(
-    X: Array, y: Array, *, psi1: float = 10.0, activation: Activation = "relu", trials: int = 20, seed: int = 0
+    X: Array, y: Array, features: int, *, activation: Activation = "relu", trials: int = 20, seed: int = 0
 ) -> pd.DataFrame:
     """One row for each trial and method: its choices, and its test scores in units of the target's deviation.
 
-    A trial draws a split and psi1 · d Gaussian directions, tunes the ridge at T = 1, and holds both fixed.
+    A trial draws a split and Gaussian directions, tunes the ridge at T = 1, and holds both fixed. `miss` is the
+    coverage's distance from 0.95, and `seconds` the processor time of a method on its own, its tuning included.
     """
-    N = max(round(float(positive("psi1", psi1)) * X.shape[1]), 1)
-    rows = []
-    for trial in range(whole("trials", trials)):
-        parts = split(len(y), stream(seed, trial, "split"))
-        directions = stream(seed, trial, "directions").standard_normal((N, X.shape[1]))
-        Z = random_features(standardise(X, parts[0]), directions, resolve(activation)) / np.sqrt(N)
-        target = standardise(y, parts[0])
-        rows += [{"trial": trial, **row} for row in _methods(*((Z[part], target[part]) for part in parts))]
-    return pd.DataFrame(rows)
+    check_size(X.shape[1], len(X), whole("features", features))
+    trials_run = (_methods(X, y, features, activation, seed, trial) for trial in range(whole("trials", trials)))
+    runs = pd.DataFrame({"trial": trial, **row} for trial, rows in enumerate(trials_run) for row in rows)
+    return runs.assign(features=features, miss=(runs.coverage - 0.95).abs())
 
 
-def _methods(
-    train: tuple[Array, Array], validation: tuple[Array, Array], test: tuple[Array, Array]
-) -> Iterator[dict[str, Any]]:
-    posterior, (Z_held, y_held), (Z_test, y_test) = Posterior(*train), validation, test
-    alpha = selectors.cross_validated_ridge(posterior, RIDGES)
-    noise = selectors.residual_noise(posterior, Z_held, y_held, alpha)
+def summary(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each method, the means over trials and their standard errors. `…_change` is the difference from T = 1."""
+    standard = runs[runs.method == "T = 1"].set_index("trial").loc[runs.trial].set_index(runs.index)
+    changes = (runs[["mse", "nlpd", "miss"]] - standard[["mse", "nlpd", "miss"]]).add_suffix("_change")
+    groups = runs.join(changes).groupby(["features", "method"], sort=False)[[*SCORES, *changes]]
+    return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()
+
+
+def _methods(X: Array, y: Array, N: int, activation: Activation, seed: int, trial: int) -> Iterator[dict[str, Any]]:
+    train, held, test = split(len(y), stream(seed, trial, "split"))
+    X, y, sigma = standardise(X, train), standardise(y, train), resolve(activation)
+
+    def features(member: int, *parts: Any) -> Any:
+        directions = stream(seed, trial, f"directions {member}").standard_normal((N, X.shape[1]))
+        return tuple(random_features(X[part], directions, sigma) / np.sqrt(N) for part in parts)
+
+    def row(method: str, law: Law, seconds: float, temperature: float = np.nan) -> dict[str, Any]:
+        return {"method": method, "temperature": temperature, "seconds": seconds, **metrics.scores(law, y[test])}
+
+    lap = _stopwatch()
+    Z, Z_held, Z_test = features(0, train, held, test)
+    rows = selectors.Split(Z, y[train], validation=(Z_held, y[held]))
+    alpha = rows.best_alpha(ALPHAS)
+    tuning = lap()
+    fitted: dict[str, Any] = {"alpha": alpha, "noise": "evidence", "tempering": "predictive"}
+    noise = selectors.residual_noise(rows.scan(alpha=alpha))
     printed: dict[str, Any] = {"alpha": alpha, "noise": noise}
-    repaired: dict[str, Any] = {"alpha": alpha, "noise": "evidence", "tempering": "predictive"}
-    held, new = posterior.at(Z_held), posterior.at(Z_test)
-
-    def calibrated(model: dict[str, Any], surplus: float = 0.0) -> float:
-        scan = held.predict(temperature=selectors.TEMPERATURES, **model)
-        return selectors.calibration_temperature(scan, y_held, surplus=surplus)
-
-    choices = {
+    posterior, scan = {**printed, "tempering": "posterior"}, rows.scan(**printed)
+    choices: dict[str, Any] = {
         "T = 1": (printed, 1.0),
-        "T_risk": (printed, selectors.risk_temperature(posterior, alpha)),
-        "T_cal": (printed, calibrated(printed, surplus=noise)),
-        "T_cal, noise counted once": (printed, calibrated(printed)),
-        "T_cal, evidence and predictive": (repaired, calibrated(repaired)),
+        "T_risk": (printed, selectors.risk(scan)),
+        "T_cal": (printed, selectors.calibration(replace(scan, surplus=noise))),
+        "T_cal once": (printed, selectors.calibration(scan)),
+        "T_cal once, posterior": (posterior, selectors.calibration(rows.scan(**posterior))),
+        "T = 1, evidence": (fitted, 1.0),
+        "T_cal once, predictive": (fitted, selectors.calibration(rows.scan(**fitted))),
     }
-    for method, (model, temperature) in choices.items():
-        law = new.predict(temperature=temperature, **model)
-        yield {
-            "method": method,
-            "alpha": alpha,
-            "temperature": temperature,
-            "mse": metrics.mse(law, y_test),
-            "nlpd": metrics.nlpd(law, y_test),
-            "coverage": metrics.coverage(law, y_test),
-            "width": metrics.width(law),
-            "ratio": law.variance.mean() / metrics.mse(law, y_test),
-        }
+    new = rows.posterior.at(Z_test)
+    laws = {method: new.predict(temperature=T, **model) for method, (model, T) in choices.items()}
+    scanning = tuning + lap()
+    members = baselines.ensemble((features(member, train, test) for member in range(FITS)), y[train], ALPHAS)
+    ensembling = lap()
+    refits = baselines.bootstrap(Z, y[train], Z_test, alpha, stream(seed, trial, "bootstrap"), fits=FITS)
+    resampling, (lower, upper) = tuning + lap(), baselines.quantile_interval(refits)
+
+    yield from (row(method, law, scanning, choices[method][1]) for method, law in laws.items())
+    yield row("ensemble", baselines.dispersion(members, noise), ensembling)
+    interval = {"coverage": np.mean((lower <= y[test]) & (y[test] <= upper)), "width": np.mean(upper - lower)}
+    yield row("bootstrap", baselines.dispersion(refits, np.finfo(float).eps), resampling) | interval
+    yield row("bootstrap with noise", baselines.dispersion(refits, noise), resampling)
+
+
+def _stopwatch() -> Callable[[], float]:
+    """A function that returns the processor time since its last call."""
+    marks = [time.process_time()]
+
+    def lap() -> float:
+        marks.append(time.process_time())
+        return marks[-1] - marks[-2]
+
+    return lap

@@ -88,8 +88,7 @@ class Experiment:
         widths, noises = np.ravel(positive("psi1", self.psi1)), np.ravel(non_negative("noise", self.noise))
         d, trials = whole("d", self.d, least=3), whole("trials", self.trials)
         n, *sizes = (max(round(psi * d), 1) for psi in (float(positive("psi2", self.psi2)), *widths))
-        if (n + whole("test_points", self.test_points)) * max(*sizes, d) > MOST_ENTRIES:
-            raise ValueError(f"d = {d} gives a feature matrix of more than {MOST_ENTRIES:,} entries: lower d or psi1")
+        check_size(d, n + whole("test_points", self.test_points), max(sizes))
 
         # The limits are taken at the ratios that the whole numbers N and n really have.
         exact = self.but(psi1=np.divide(sizes, d)[:, None, None], psi2=n / d, noise=noises[:, None])
@@ -160,6 +159,11 @@ class Experiment:
 
     def _model(self, **more: Any) -> dict[str, Any]:
         return {"nonlinear": self.nonlinear, "activation": self.activation, **more}
+
+
+def check_size(d: int, rows: int, N: int) -> None:
+    if rows * max(N, d) > MOST_ENTRIES:
+        raise ValueError(f"d = {d} gives a feature matrix of more than {MOST_ENTRIES:,} entries: lower d or psi1")
 
 
 def around(widths: ArrayLike, psi2: float) -> Array:
