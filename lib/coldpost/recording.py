@@ -22,17 +22,20 @@ def record(**values: Any) -> None:
     if not values:
         raise ValueError("record needs at least one name=value")
     row = {name: _plain(name, value) for name, value in values.items()}
-    if log := os.environ.get(RECORDS):
-        with Path(log).open("a") as file:
-            file.write(json.dumps(row) + "\n")
-    shown = ", ".join(f"{name} = {_rounded(value)}" for name, value in row.items())
-    publish("records", [row], {"text/plain": f"recorded {shown}"})
+    _keep([row], ", ".join(f"{name} = {_rounded(value)}" for name, value in row.items()))
 
 
 def record_table(table: Any) -> None:
     """Keep each row of a DataFrame, as `record` would, without showing them all."""
     rows = [{name: _plain(name, value) for name, value in row.items()} for row in table.to_dict("records")]
-    publish("records", rows, {"text/plain": f"recorded {len(rows)} rows of {', '.join(table.columns)}"})
+    _keep(rows, f"{len(rows)} rows of {', '.join(table.columns)}")
+
+
+def _keep(rows: list[Row], shown: str) -> None:
+    if log := os.environ.get(RECORDS):
+        with Path(log).open("a") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    publish("records", rows, {"text/plain": f"recorded {shown}"})
 
 
 def publish(kind: str, rows: list[Row], shown: Mapping[str, str]) -> None:

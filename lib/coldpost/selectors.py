@@ -164,6 +164,15 @@ def continuous(
         low, high = max(chosen / step, low), min(chosen * step, high)
 
 
+def solved(scan: Scan, *, least: float = 1e-6) -> float:
+    """T_cal in closed form, for posterior and predictive tempering, whose gap is a straight line in T."""
+    T, gap = scan.temperatures, scan.gap
+    if len(T) < 2 or np.ptp(scan.law.mean, axis=0).any():
+        raise ValueError("scan must hold two or more temperatures, under a tempering that leaves the mean alone")
+    slope = (gap[-1] - gap[0]) / (T[-1] - T[0])
+    return float(max(T[0] - gap[0] / slope, least)) if slope > 0 else 1.0
+
+
 def residual_noise(scan: Scan) -> float:
     """§6.2's noise estimate: the validation error at the highest temperature, which is the most regularised model."""
     return float(metrics.mse(scan.law, scan.y)[-1])

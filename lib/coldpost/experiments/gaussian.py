@@ -77,9 +77,10 @@ class Grid:
         """Means over trials with standard errors (`…_se`), for each setting, model and choice of temperature.
 
         `choice` is "fixed" for each temperature of the grid, or a selector: "T_risk", "T_cal" and "T_heur" as printed,
-        or "T_cal once", which counts the noise once. `gap` is Δ_var, and `mse_change` is relative to T = 1. `ridge` is
-        the geometric mean of the tuned λ, `at_edge` the share of trials where it is the lowest candidate, and
-        `near_risk` the share where the temperature is within 25% of T_risk. `limit_…` is the theory at each trial's λ.
+        "T_cal once", which counts the noise once, or "T_cal free", which also leaves the grid. `gap` is Δ_var, and
+        `mse_change` is relative to T = 1. `ridge` is the geometric mean of the tuned λ, `at_edge` the share of trials
+        where it is the lowest candidate, and `near_risk` the share where the temperature is within 25% of T_risk.
+        `limit_…` is the theory at each trial's λ.
         """
         parts = [part for trial in range(self.trials) for sample in self.samples(trial) for part in self._score(sample)]
         counts = [len(part["step"]) for part in parts]
@@ -116,6 +117,8 @@ class Grid:
                     printed = replace(scan, surplus=noise)
                     choices |= {"T_risk": selectors.risk(scan), "T_cal": selectors.calibration(printed)}
                     choices |= {"T_heur": selectors.heuristic(printed)}
+                else:
+                    choices |= {"T_cal free": selectors.solved(scan)}
                 plans.append((k, model, choices, selectors.risk(scan)))
         del held, one
         test, labels = posterior.at(sample.Z_test), list(product(self.teachers, self.noise))
