@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN ?= .venv/bin/
 READY = $(if $(filter .venv/bin/,$(BIN)),.venv/installed)
 
-.PHONY: paper test lint refresh
+.PHONY: paper test lint refresh results
 
 paper: $(READY)
 	$(BIN)coldpost reproduce
@@ -17,11 +17,16 @@ lint: $(READY)
 	$(BIN)ruff format --check .
 	$(BIN)mypy
 
-# The only target that changes tracked files: the stored notebooks and figures/.
+# Only the next two targets change tracked files. This one rewrites the stored notebooks and figures/.
 refresh: $(READY)
 	$(BIN)jupytext --quiet --sync notebooks/*.py
 	$(BIN)coldpost reproduce --out build/refresh
 	$(BIN)python -m coldpost.run.refresh build/refresh
+
+# Recompute the long runs, and store their tables. Follow it with `make refresh`.
+results: $(READY)
+	$(BIN)coldpost reproduce --profile paper --out build/paper
+	cp build/paper/results/*.csv.xz build/paper/results/*.json data/results/
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coldpost needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -112,7 +112,11 @@ record(known_ratio=standard, cooled_ratio=cold, t_star=fitted, rho_star=rho_star
 # | [02 Overdispersion](02_overdispersion.ipynb) | Is the posterior too wide? (LBZ, Theorem 1) |
 # | [03 The optimal temperature](03_optimal_temperature.ipynb) | Does cooling mend it? (LBZ, Theorem 2 and Figure 1) |
 # | [04 The phase transition](04_phase_transition.ipynb) | What happens at ρ★? (LBZ, Theorem 3 and Figure 2) |
-# | [09 Real data](09_uci.ipynb) | Does tempering help on real tables? (MB, §7.4) |
+# | [05 Two best temperatures](05_risk_and_calibration.ipynb) | What do MB's limits say? (§4–5 and Figure 1) |
+# | [06 Choosing a temperature](06_choosing_temperature.ipynb) | Which selector is best? (MB, §6) |
+# | [07 The linear teacher](07_linear_teacher.ipynb) | Are MB's expectations met? (§7.2 and Figure 2) |
+# | [08 Nonlinear teachers](08_nonlinear_teachers.ipynb) | Where does cooling help? (MB, §7.3 and Figure 3) |
+# | [09 Real data](09_uci.ipynb) | Does tempering help on real tables? (MB, §7.4, Table 1 and Figure 4) |
 # | [Verdicts](verdicts.ipynb) | Which claims hold? |
 #
 # Each claim is tested twice where its text needs mending: *as printed*, and *as repaired* by the smallest change that

@@ -29,7 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _reproduce(options: argparse.Namespace) -> list[str]:
     from coldpost.run.reproduce import reproduce
 
-    return reproduce(options.notebooks, options.out, parameters=dict(options.parameter), **_engine(options))
+    values = dict(options.parameter)
+    return reproduce(options.notebooks, options.out, parameters=values, profile=options.profile, **_engine(options))
 
 
 def _sweep(options: argparse.Namespace) -> list[str]:
@@ -65,7 +66,8 @@ def _parser() -> argparse.ArgumentParser:
     add = reproduce.add_argument
     add("notebooks", nargs="*", metavar="NOTEBOOK", help="a name or number, such as 02 (default: all)")
     add("--out", type=Path, default=Path("build"), metavar="DIR", help="where everything is written (default: build)")
-    add("--profile", choices=("quick", "paper"), default="quick", help="both run every notebook at its paper's size")
+    profiles = "quick (the default) reads the long runs' stored tables; paper recomputes them, in about an hour"
+    add("--profile", choices=("quick", "paper"), default="quick", help=profiles)
     add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
 
     about = "run a notebook at each point of a grid, and gather what it records in results.csv"

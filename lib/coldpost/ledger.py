@@ -43,6 +43,37 @@ def judge(
     publish("claims", [row], markdown(f"> {head}. {plain(claim.claim)}\n>{details}"))
 
 
+def survey(
+    id: str,
+    reading: str,
+    *,
+    setting: str,
+    test: str,
+    passed: Mapping[str, pd.Series],
+    groups: pd.Series | None = None,
+    note: str = "",
+    restated: str = "",
+) -> None:
+    """Judge a claim about many settings. `passed` has, for each part of the claim, a boolean for each setting.
+
+    A part holds in one of the `groups` of settings if at least four fifths of them pass.
+    """
+    counts = {}
+    for part, outcomes in passed.items():
+        for group, some in [("", outcomes)] if groups is None else outcomes.groupby(groups):
+            counts[f"{part} ({group})" if part and group else part or group] = int(some.sum()), len(some)
+    measured = "; ".join(f"{name}: {count} of {total}".lstrip(": ") for name, (count, total) in counts.items())
+    judge(
+        id,
+        reading,
+        setting=setting,
+        criterion=f"In at least four fifths of each group's settings, {test}.",
+        measured=f"{measured}. {note}".strip(),
+        checks={name: 5 * count >= 4 * total for name, (count, total) in counts.items()},
+        restated=restated,
+    )
+
+
 def sources(folder: str = "", names: Sequence[str] = ()) -> list[Path]:
     """The named executed notebooks in a folder: by default all of them, and by default the shipped ones."""
     place = Path(folder) if folder else shipped.NOTEBOOKS

@@ -30,8 +30,6 @@ RANGES = {
     "psi1": Range(1.0, 0.01, 1000),
     "psi1_grid": Range([1.0], 0.01, 1000),
     "psi2": Range(1.0, 0.01, 100),
-    "psi2_grid": Range([1.0], 0.01, 100),
-    "noise_grid": Range([1.0], 1e-9, 1e6),
     "hidden": Range(1, 1, 10_000),
     "prior_scale": Range(1.0, 1e-6, 1e9),
     "results": Range(""),

@@ -21,7 +21,7 @@ def polynomial_teacher(d: int, rng: np.random.Generator, *, nonlinear: float = 0
 
 
 def named_teacher(name: str, d: int, rng: np.random.Generator, *, hidden: int = 100) -> Function:
-    """One of MB §7.2–7.3: a random linear map, a random network of `hidden` tanh units, or a wave in the first input."""
+    """One of MB §7.2–7.3: a random linear map, a random network of `hidden` tanh units, or a wave in x₁."""
     if one_of("teacher", name, TEACHERS) == "sine":
         return lambda X: _wave(X[:, 0])
     if name == "linear":

@@ -18,6 +18,7 @@ d = 100
 psi1 = 4.0
 psi2 = 2.0
 hidden = 100  # units of the tanh teacher
+activation = "relu"
 trials = 20
 test_points = 5000
 seed = 0
@@ -28,5 +29,5 @@ from coldpost.parameters import validate
 from coldpost.recording import record_table
 
 validate(globals())
-table = Grid(d, [psi1], [psi2], hidden=hidden, trials=trials, test_points=test_points, seed=seed).simulate()
-record_table(table.drop(columns=["d", "psi1", "psi2"]))
+grid = Grid(d, [psi1], [psi2], hidden=hidden, activation=activation, trials=trials, test_points=test_points, seed=seed)
+record_table(grid.simulate().drop(columns=["d", "psi1", "psi2"]))

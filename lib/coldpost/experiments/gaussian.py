@@ -56,6 +56,11 @@ class Grid:
     def but(self, **changes: Any) -> "Grid":
         return replace(self, **changes)
 
+    def including(self, psi1: float, psi2: float, noise: float) -> "Grid":
+        """The same grid, widened to hold one more setting."""
+        point = {"psi1": psi1, "psi2": psi2, "noise": noise}
+        return self.but(**{name: sorted({*getattr(self, name), value}) for name, value in point.items()})
+
     def samples(self, trial: int) -> Iterator[Sample]:
         """Larger samples and wider models extend smaller ones."""
         d, sigma = whole("d", self.d), resolve(self.activation)
@@ -148,6 +153,26 @@ class Grid:
             activation=self.activation,
         )
         return rows.assign(limit_mse=limit.excess_risk + rows.noise, limit_variance=limit.variance)
+
+
+def regime(table: pd.DataFrame) -> pd.Series:
+    """For each row, on which side of the interpolation threshold it lies."""
+    return np.sign(table.psi1 - table.psi2).map({-1: "N < n", 0: "N = n", 1: "N > n"}).rename("regime")
+
+
+def chosen(table: pd.DataFrame, model: str, choice: str | float) -> pd.DataFrame:
+    """The rows of a simulated table for one model at a selector's temperature or a fixed one: one row a setting."""
+    fixed = not isinstance(choice, str)
+    picked = (table.choice == "fixed") & (table.temperature == choice) if fixed else table.choice == choice
+    return table[picked & (table.model == model)].set_index(SETTING, drop=False).rename_axis([None] * len(SETTING))
+
+
+def best_cold(table: pd.DataFrame, model: str, loss: pd.Series) -> pd.Series:
+    """For each setting, the least `loss` at a fixed T < 1, less that at T = 1. It is indexed as `chosen` is."""
+    table = table.assign(loss=loss)
+    standard, cold = chosen(table, model, 1.0), table[(table.model == model) & (table.choice == "fixed")]
+    least = cold[cold.temperature < 1].groupby(SETTING).loss.min().rename_axis(standard.index.names)
+    return least.reindex(standard.index) - standard.loss
 
 
 def _column(values: list[Any], counts: list[int]) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coldpost import baselines, metrics, selectors
+from coldpost import baselines, datasets, metrics, selectors
 from coldpost.activations import Activation, resolve
 from coldpost.checks import Array, whole
 from coldpost.experiments.sphere import check_size
@@ -17,7 +17,18 @@ from coldpost.posterior import Law
 
 ALPHAS = np.logspace(-6, 2, 25)  # the candidate penalties; the features are scaled so that ZZᵀ has entries near 1
 FITS = 10  # in the ensemble and in the bootstrap
-PRINTED = ("T = 1", "T_risk", "T_cal", "ensemble", "bootstrap")  # the rows of MB's Table 1
+MOST_ROWS = 1000  # a set with at most this many training rows n is also run with N = 2n
+TABLE_1 = pd.DataFrame(  # as MB print it
+    [
+        [0.89, 1.45, 0.94, 3.21],
+        [0.85, 1.32, 0.92, 2.98],
+        [0.86, 1.28, 0.96, 3.15],
+        [0.83, 1.52, 0.88, 2.74],
+        [0.84, 1.38, 0.91, 2.89],
+    ],
+    index=pd.Index(["T = 1", "T_risk", "T_cal", "ensemble", "bootstrap"], name="method"),
+    columns=["mse", "nlpd", "coverage", "width"],
+)
 SCORES = ["temperature", "mse", "variance", "coverage", "width", "nlpd", "miss", "seconds"]
 
 
@@ -48,6 +59,31 @@ def benchmark(
     trials_run = (_methods(X, y, features, activation, seed, trial) for trial in range(whole("trials", trials)))
     runs = pd.DataFrame({"trial": trial, **row} for trial, rows in enumerate(trials_run) for row in rows)
     return runs.assign(features=features, miss=(runs.coverage - 0.95).abs())
+
+
+def study(name: str, *, activation: Activation = "relu", trials: int = 20, seed: int = 0) -> pd.DataFrame:
+    """The `summary` of a named data set at N = 2d, 5d and 10d, and at N = 2n where n is small enough."""
+    X, y = datasets.load(name)
+    n, d = training_rows(len(y)), X.shape[1]
+    sizes = {"2d": 2 * d, "5d": 5 * d, "10d": 10 * d} | ({"2n": 2 * n} if n <= MOST_ROWS else {})
+    runs = {size: benchmark(X, y, N, activation=activation, trials=trials, seed=seed) for size, N in sizes.items()}
+    return pd.concat([summary(one).assign(size=size, rows=n, inputs=d) for size, one in runs.items()])
+
+
+def pooled(table: pd.DataFrame) -> pd.DataFrame:
+    """For each method, the mean of a `study` table over its data sets, with standard errors."""
+    groups = table.fillna({name: 0.0 for name in table if name.endswith("_se")}).groupby("method", sort=False)
+    errors = [name for name in table if name.endswith("_se")]
+    means = groups[[name.removesuffix("_se") for name in errors]].mean()
+    return means.join(groups[errors].agg(lambda se: np.linalg.norm(se) / len(se)))
+
+
+def dominated(scores: pd.DataFrame) -> pd.Series:
+    """Whether another row is no worse in `mse` and `miss`, and better by 1% in the one or 0.005 in the other."""
+    mse, miss = scores.mse.to_numpy(), scores.miss.to_numpy()
+    no_worse = (mse <= mse[:, None] * (1 + 1e-3)) & (miss <= miss[:, None] + 5e-4)
+    better = (mse <= 0.99 * mse[:, None]) | (miss <= miss[:, None] - 0.005)
+    return pd.Series((no_worse & better).any(axis=1), index=scores.index)
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:

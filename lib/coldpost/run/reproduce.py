@@ -1,15 +1,22 @@
 """`coldpost reproduce`: run the shipped notebooks, then the ledger."""
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from coldpost import ledger, shipped
+import pandas as pd
+
+from coldpost import ledger, results, shipped
 from coldpost.checks import one_of
+from coldpost.run import inputs, spec
 from coldpost.run.batch import failures, run_all
 from coldpost.run.files import csv_text, write
 from coldpost.run.source import Notebook, load
 from coldpost.run.store import Store
+from coldpost.run.sweep import sweep
 from coldpost.run.task import Task
 
 
@@ -18,6 +25,7 @@ def reproduce(
     out: Path,
     *,
     parameters: Mapping[str, Any],
+    profile: str = "quick",
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> list[str]:
@@ -26,13 +34,19 @@ def reproduce(
     notebooks = list(chosen.values()) or [load(name) for name in shipped.notebook_names() if name != shipped.LEDGER]
     for name in parameters:
         one_of("parameter", name, list(dict.fromkeys(known for one in notebooks for known in one.parameters)))
-    tasks = [_task(one, {k: v for k, v in parameters.items() if k in one.parameters}) for one in notebooks]
+    if one_of("profile", profile, ("quick", "paper")) == "paper":
+        parameters = {**parameters, "results": str(out.resolve() / "results")}
+    tasks = [_task(one, _taken(one, parameters)) for one in notebooks]
     store = Store(out)
     last = _task(
         load(shipped.LEDGER), {"folder": str(out.resolve() / "notebooks"), "notebooks": [t.name for t in tasks]}
     )
     with store.locked("claims.csv", *(f"notebooks/{task.name}.ipynb" for task in [*tasks, last])):
         (out / "claims.csv").unlink(missing_ok=True)  # it must never describe other notebooks than those beside it
+        if profile == "paper":
+            if failed := _long_runs(notebooks, parameters, out / "results", jobs=jobs, scheduler=scheduler):
+                return failed
+            scheduler = None  # the tables that the notebooks read are on this machine
         entries = run_all(tasks, store, jobs=jobs, scheduler=scheduler)
         for entry in entries:
             (out / "tables" / f"{entry.task.name}.csv").unlink(missing_ok=True)
@@ -45,6 +59,37 @@ def reproduce(
     scope = f" from {', '.join(chosen)} only" if chosen else ""
     print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims{scope}: {out / 'claims.csv'}")
     return []
+
+
+def _long_runs(notebooks: Sequence[Notebook], values: Mapping[str, Any], out: Path, **engine: Any) -> list[str]:
+    """Run the shipped sweeps that the notebooks name, with those `values` that lie on none of their axes."""
+    for name in (name for name in shipped.sweep_names() if any(name in one.names for one in notebooks)):
+        plan = spec.read(shipped.SWEEPS / f"{name}.yml")
+        given = {k: v for k, v in _taken(plan.notebook, values).items() if k not in plan.grid}
+        plan = replace(plan, fixed=plan.fixed | plan.notebook.check(given))
+        if failed := sweep(plan, out / name, **engine):
+            return failed
+        pack(name, plan, out)
+    return []
+
+
+def pack(name: str, plan: spec.Spec, out: Path) -> None:
+    """Keep the finished sweep in `out / name` as the compact table that notebooks read, with how it was made."""
+    table, runs = (pd.read_csv(out / name / file) for file in ("results.csv", "runs.csv"))
+    defaults = {key: value for key, value in plan.notebook.parameters.items() if key not in plan.grid}
+    made = {
+        "command": f"coldpost sweep {name} --out DIR",
+        "grid": plan.grid,
+        "fixed": defaults | plan.fixed,
+        "versions": {"coldpost": version("coldpost"), **inputs.versions()},
+        "run_seconds": round(runs["run.seconds"].sum()),
+    }
+    write(out / f"{name}.csv.xz", results.compact(table.drop(columns=list(plan.fixed))))
+    write(out / f"{name}.json", json.dumps(made, indent=1) + "\n")
+
+
+def _taken(notebook: Notebook, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in notebook.parameters}
 
 
 def _task(notebook: Notebook, values: Mapping[str, Any]) -> Task:

@@ -6,6 +6,17 @@
 
 from coldpost.theory.fixed_point import Limits, limits
 from coldpost.theory.ridge import critical_snr, optimal_ridge
+from coldpost.theory.spectrum import spectral_density, stieltjes
 from coldpost.theory.temperature import Tempered, calibrating_temperature, tempered
 
-__all__ = ["Limits", "Tempered", "calibrating_temperature", "critical_snr", "limits", "optimal_ridge", "tempered"]
+__all__ = [
+    "Limits",
+    "Tempered",
+    "calibrating_temperature",
+    "critical_snr",
+    "limits",
+    "optimal_ridge",
+    "spectral_density",
+    "stieltjes",
+    "tempered",
+]

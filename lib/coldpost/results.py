@@ -1,0 +1,55 @@
+"""The tables of the long runs: stored in data/results/, or made afresh by the `paper` profile."""
+
+import json
+import lzma
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from coldpost.shipped import DATA
+
+
+class Combined(NamedTuple):
+    table: pd.DataFrame
+    source: str  # a sentence to stand beside a figure
+    size: str  # the trials and seeds, for the ledger
+
+
+def load(name: str, folder: str = "") -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A long run's table, and how it was made."""
+    place = Path(folder) if folder else DATA / "results"
+    if not (place / f"{name}.json").is_file():
+        raise ValueError(f"results must name a folder that holds {name}.json and {name}.csv.xz, and {place} does not")
+    return pd.read_csv(place / f"{name}.csv.xz"), json.loads((place / f"{name}.json").read_bytes())
+
+
+def combine(fresh: pd.DataFrame, name: str, folder: str, *, by: str, **values: Any) -> Combined:
+    """`fresh`, and the long run's rows for every other value of the column `by`.
+
+    `values` are the parameters that made `fresh`. A long run of another model is left out: only its trials, its test
+    points and its seed may differ.
+    """
+    stored, made = load(name, folder)
+    fixed, sampling = made["fixed"], [key for key in ("trials", "test_points", "seed") if key in values]
+    differing = [key for key in values if key not in sampling and values[key] != fixed[key]]
+    stored = stored[~stored[by].isin(fresh[by])]
+
+    def describe(table: pd.DataFrame, given: dict[str, Any]) -> tuple[str, str]:
+        which = f"{by} = {', '.join(map(str, sorted(set(table[by]))))}"
+        return which, f"{which} ({', '.join(f'{key} = {given[key]}' for key in sampling)})"
+
+    here, size = describe(fresh, values)
+    if differing or stored.empty:
+        why = f" The long run is left out, as it has {differing[0]} = {fixed[differing[0]]}." if differing else ""
+        return Combined(fresh.reset_index(drop=True), f"*All of this was computed here, with {here}.{why}*", size)
+    there, more = describe(stored, fixed)
+    place = "this run's full-size sweep" if folder else f"the stored table `data/results/{name}.csv.xz`"
+    source = f"*Rows with {here} were computed here. Those with {there} are read from {place}.*"
+    return Combined(pd.concat([fresh, stored], ignore_index=True), source, f"{size} and {more}")
+
+
+def compact(table: pd.DataFrame) -> bytes:
+    """Compressed CSV, with four significant digits in each number and two in each standard error."""
+    errors = {name: table[name].map(lambda value: float(f"{value:.2g}")) for name in table if name.endswith("_se")}
+    return lzma.compress(table.assign(**errors).to_csv(index=False, float_format="%.4g", lineterminator="\n").encode())
