@@ -45,7 +45,7 @@ from coldpost.features import random_features
 from coldpost.ledger import judge, survey
 from coldpost.parameters import validate
 from coldpost.plotting import guide, panels, points, shades, show
-from coldpost.prose import number, say, tabulate
+from coldpost.prose import listed, number, say, tabulate
 
 validate(globals())
 prior = {"prior_scale": prior_scale, "activation": activation}
@@ -222,6 +222,7 @@ show(figure, "mb_figure_1")
 
 # %%
 repaired = best_temperatures(grid, "tuned", tempering="predictive", noise_rule="evidence")
+SPANS = [("ratio", "Variance over error"), ("t_risk", "T_risk"), ("t_cal", "T_cal")]
 models = [
     *(("printed", f"known noise, likelihood tempering, {BASES[base]}", best[base]) for base in BASES),
     ("repaired", "known noise counted once, the prior's ridge", best["prior"].assign(t_cal=best["prior"].t_cal_once)),
@@ -241,8 +242,6 @@ def over_grid(id, where, test, parts, *, among=(0, 1, 3)):
         spans = [f"{label} runs from {number(rows[c].min(), 2)} to {number(rows[c].max(), 2)}" for c, label in SPANS]
         survey(id, reading, setting=setting, test=test, passed=parts(rows), note="; ".join(spans) + ".")
 
-
-SPANS = [("ratio", "Variance over error"), ("t_risk", "T_risk"), ("t_cal", "T_cal")]
 
 # %% [markdown]
 # **Narrow or noisy models** are said to need no tempering. But known noise leaves out the signal that a narrow model
@@ -265,7 +264,9 @@ over_grid(
 )
 
 # %% [markdown]
-# **Wide and quiet models** are said to be overdispersed, over-regularised and mended by one cold temperature.
+# **Wide and quiet models** are said to be overdispersed, over-regularised and mended by one cold temperature. Where
+# the best ridge is zero, the tuned one is the lowest candidate, $10^{-5}$. Both temperatures then run to the cold end
+# of our search and so agree, though nothing is gained there.
 
 # %%
 hard = "psi1 >= 4 * psi2 and psi1 >= 4 and noise <= 0.01"
@@ -308,8 +309,8 @@ ridges = {name: base_ridge(base, widths, psi2, moderate, **prior) for base, name
 ridges["a prior 100 times wider"] = ridges[BASES["prior"]] / 100
 
 
-def curves(name, T):
-    limit = theory.tempered(widths, psi2, ridges[name], moderate, temperature=T, activation=activation)
+def curves(name, T, rule="known"):
+    limit = theory.tempered(widths, psi2, ridges[name], moderate, temperature=T, noise_rule=rule, activation=activation)
     return limit.excess_risk + moderate, limit.variance
 
 
@@ -318,19 +319,23 @@ figure, axes = panels(*ridges, sharey=True)
 for ax, name in zip(axes, ridges, strict=True):
     for T, colour in zip((0.1, 1, 2), shades(3), strict=True):
         ax.plot(widths, curves(name, T)[0], color=colour, label=f"error, T = {T}")
-    ax.plot(widths, curves(name, 1)[1], "--", color="C1", label="variance, T = 1")
+    ax.plot(widths, curves(name, 1)[1], "--", color="C1", label="variance, known noise")
+    ax.plot(widths, curves(name, 1, "evidence")[1], ":", color="C3", label="variance, evidence noise")
     guide(ax, x=psi2, name="N = n")
     ax.set(xscale="log", yscale="log", xlabel="width ψ₁")
 axes[0].set(ylabel=f"error and variance at τ² = {moderate}")
 show(figure, "mb_double_descent")
 
 # %% [markdown]
-# Where there is a peak, it is *heating* that lowers it, since that strengthens the ridge. Cooling makes it worse.
+# Where there is a peak, it is *heating* that lowers it, since that strengthens the ridge. Cooling makes it worse. The
+# variances are drawn at $T = 1$. The one that stays smooth through $N = n$, as the paper says, has evidence noise.
 
 # %%
-for reading, name in zip(("printed", "printed", "repaired"), ridges, strict=True):
-    setting = f"known noise, likelihood tempering, {name}; {activation}; ψ₂ = {psi2:g}; τ² = {moderate}; d → ∞"
-    (place, height), (_, spike) = (peak(widths, values, psi2) for values in curves(name, 1))
+*own, weak = ridges
+cases = [*(("printed", name, "known") for name in own), ("repaired", weak, "known"), ("repaired", weak, "evidence")]
+for reading, name, rule in cases:
+    setting = f"{rule} noise, likelihood tempering, {name}; {activation}; ψ₂ = {psi2:g}; τ² = {moderate}; d → ∞"
+    (place, height), (_, spike) = (peak(widths, values, psi2) for values in curves(name, 1, rule))
     judge(
         "M5",
         reading,
@@ -339,14 +344,16 @@ for reading, name in zip(("printed", "printed", "repaired"), ridges, strict=True
         measured=f"The error's peak is {number(height)}, and the variance's is {number(spike)}.",
         checks={"a peak in the error": np.isfinite(height), "none in the variance": np.isnan(spike)},
     )
+    if rule == "evidence":  # the error does not depend on the noise rule
+        continue
     hot_place, hot_height = peak(widths, curves(name, 2)[0], psi2)
     judge(
         "M11",
         reading,
         setting=setting,
         criterion="There is a peak at T = 1. At T = 2 it is at least 5% lower, and has moved by at least 1%.",
-        measured=f"At T = 1 the peak is {number(height)} at ψ₁ = {number(place)}. "
-        f"At T = 2 it is {number(hot_height)} at ψ₁ = {number(hot_place)}.",
+        measured=f"At T = 1 and 2, the peak's height is {listed([height, hot_height])}, "
+        f"and its ψ₁ is {listed([place, hot_place])}.",
         checks={"lower": hot_height <= 0.95 * height, "moved": abs(hot_place / place - 1) >= 0.01},
     )
 

@@ -164,7 +164,7 @@ for variant, selector in [*((one, "calibration") for one in VARIANTS), ("posteri
     )
 
 # %% [markdown]
-# **Is $T_\text{risk}$ stable?** The ridge was tuned by the same five folds, so five-fold $T_\text{risk}$ can only refine
+# **Is $T_\text{risk}$ stable?** The ridge was tuned by the same five folds, so five-fold $T_\text{risk}$ only refines
 # that choice. Three folds give a second opinion. Where the error is flat the choice wanders, but then it costs little.
 
 # %%

@@ -80,7 +80,7 @@ sliced = table[table.d == d].set_index(["psi1", "psi2", "noise"]).sort_index()
 rows = ("likelihood", "predictive")
 figure, axes = panels(*(f"{title}\n{NAMES[model]}" for model in rows for title in titles), columns=3)
 for ax, (model, point) in zip(axes, ((model, point) for model in rows for point in shown), strict=True):
-    temperature_scan(ax, sliced.loc[point].query("model == @model"))
+    temperature_scan(ax, sliced[sliced.model == model].loc[point])
 show(figure, "mb_figure_2")
 say(f"*Computed here, at d = {d}.*")
 
@@ -94,7 +94,7 @@ say(f"*Computed here, at d = {d}.*")
 figure, axes = panels(*NAMES.values(), sharey=True)
 for ax, model in zip(axes, MODELS, strict=True):
     for k, point in enumerate([(1.0, 2.0, 0.01), *shown]):
-        scan = sliced.loc[point].query("model == @model and choice == 'fixed'")
+        scan = sliced[(sliced.model == model) & (sliced.choice == "fixed")].loc[point]
         label = "ψ₁ = {:g}, ψ₂ = {:g}, τ² = {:g}".format(*point)
         means(ax, scan, "temperature", "coverage", color=f"C{k}", linestyle=":", markersize=3, label=label)
     guide(ax, y=0.95)
@@ -192,7 +192,7 @@ limits = best_temperatures(grid, "prior").query(where)
 survey(
     "M17",
     "repaired",
-    setting=f"known noise, likelihood tempering, the prior's ridge; {activation}; MB's grid where {where}; φ² = 1; d → ∞",
+    setting=f"known noise, likelihood tempering, the prior's ridge, φ² = 1; {activation}; {where}; d → ∞",
     test=test,
     passed={"": limits.cold_gain >= 0.05},
     groups=regime(limits),

@@ -15,7 +15,7 @@
 # With the paper's widths there is little for a temperature to mend. The ridge has already been tuned, so
 # $T_\text{risk}$ has nothing to gain. The models have far fewer features than rows, so nearly all of their variance is
 # the noise estimate, which likelihood tempering does not touch. The intervals cover well all the same, because that
-# estimate is itself a held-out error. We could not come near the figures of Table 1: every method does much better.
+# estimate is itself a held-out error. We could not come near the figures of Table 1: our errors are far smaller.
 
 # %% tags=["parameters"]
 data = ["concrete", "diabetes"]  # the sets that are computed here; the rest are read from the long run
@@ -180,6 +180,8 @@ for reading, width, method in cases:
     )
 
 # %% [markdown]
+# With more features than rows there is something to gain, and it comes from rescaling the variance, not from the mean.
+#
 # ## Figure 4 and the three planes
 #
 # Each point is a method, averaged over the sets at $N = 10d$. The bootstrap as printed lies far outside these panels,
@@ -202,23 +204,25 @@ say(source)
 
 # %% [markdown]
 # The paper finds cases in which a tempered model is near the Pareto front of risk and calibration, while $T = 1$ and
-# the ensemble are dominated. We call a method *dominated* if another is as good in both, and better in one by a margin:
-# 1% in MSE, or 0.005 in the miss.
+# the ensemble are dominated. A method is *dominated* if another is as good in both and better in one. Read literally,
+# a difference in the fourth digit counts. The repair asks for a margin: 1% in MSE, or 0.005 in the miss.
 
 # %%
 five = table[table.method.isin(TABLE_1.index) & (table["size"] != "2n")].set_index("method")
-beaten = pd.DataFrame([dominated(rows) for _, rows in five.groupby(["table", "size"])])
-counts = {"a tempered model is not dominated": ~(beaten["T_risk"] & beaten["T_cal"])}
-counts |= {f"{name} is dominated too": counts[next(iter(counts))] & beaten[name] for name in ("T = 1", "ensemble")}
-counts = pd.DataFrame(counts).sum()
-judge(
-    "M23",
-    "printed",
-    setting=f"estimated noise, likelihood tempering, tuned ridge; N = 2d, 5d, 10d; {activation}; {size}",
-    criterion="Each part is true of at least two pairs of a data set and a width.",
-    measured=f"Of {len(beaten)} pairs, " + "; ".join(f"{name} in {count}" for name, count in counts.items()) + ".",
-    checks=counts >= 2,
-)
+for reading, margin in (("printed", 0.0), ("repaired", 0.01)):
+    beaten = pd.DataFrame([dominated(rows, margin=margin) for _, rows in five.groupby(["table", "size"])])
+    front = ~(beaten["T_risk"] & beaten["T_cal"])
+    counts = pd.Series({"tempering on the front": front.sum()})
+    for name in ("T = 1", "ensemble"):
+        counts[f"and {name} dominated"] = (front & beaten[name]).sum()
+    judge(
+        "M23",
+        reading,
+        setting=f"margin {margin:g}; estimated noise, likelihood tempering, tuned ridge; {activation}; {size}",
+        criterion="Each part is true of at least two pairs of a data set and a width of 2d, 5d or 10d.",
+        measured=f"Of {len(beaten)} pairs, it is true of {each(counts)}.",
+        checks=counts >= 2,
+    )
 
 # %% [markdown]
 # ## What does a scan cost?

@@ -44,11 +44,13 @@ def listed(values: Iterable[Any], digits: int = 3) -> str:
 def places(index: pd.Index) -> str:
     """The labels of an index in words, as "ψ₁ = 2, 4, 8"."""
     name = SYMBOLS.get(str(index.name), index.name)
-    return f"{name} = {listed(index)}" if name else listed(index)
+    return f"{name} = {listed(index)}" if name else "; ".join(map(number, index))
 
 
 def each(values: pd.Series, digits: int = 3) -> str:
-    """A series in words, as "0.5, 0.7 at ψ₁ = 2, 4"."""
+    """A series in words, as "0.5, 0.7 at ψ₁ = 2, 4", or as "0.5 (tanh), 0.7 (sine)" if its index has no name."""
+    if values.index.name is None:
+        return ", ".join(f"{number(value, digits)} ({label})" for label, value in values.items())
     return f"{listed(values, digits)} at {places(values.index)}"
 
 

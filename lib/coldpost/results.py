@@ -36,16 +36,16 @@ def combine(fresh: pd.DataFrame, name: str, folder: str, *, by: str, **values: A
     stored = stored[~stored[by].isin(fresh[by])]
 
     def describe(table: pd.DataFrame, given: dict[str, Any]) -> tuple[str, str]:
-        which = f"{by} = {', '.join(map(str, sorted(set(table[by]))))}"
+        which = f"{by} = " * (table[by].dtype.kind in "if") + ", ".join(map(str, sorted(set(table[by]))))
         return which, f"{which} ({', '.join(f'{key} = {given[key]}' for key in sampling)})"
 
     here, size = describe(fresh, values)
     if differing or stored.empty:
         why = f" The long run is left out, as it has {differing[0]} = {fixed[differing[0]]}." if differing else ""
-        return Combined(fresh.reset_index(drop=True), f"*All of this was computed here, with {here}.{why}*", size)
+        return Combined(fresh.reset_index(drop=True), f"*All of this was computed here, for {here}.{why}*", size)
     there, more = describe(stored, fixed)
     place = "this run's full-size sweep" if folder else f"the stored table `data/results/{name}.csv.xz`"
-    source = f"*Rows with {here} were computed here. Those with {there} are read from {place}.*"
+    source = f"*Rows for {here} were computed here. Those for {there} are read from {place}.*"
     return Combined(pd.concat([fresh, stored], ignore_index=True), source, f"{size} and {more}")
 
 

@@ -78,12 +78,13 @@ def pooled(table: pd.DataFrame) -> pd.DataFrame:
     return means.join(groups[errors].agg(lambda se: np.linalg.norm(se) / len(se)))
 
 
-def dominated(scores: pd.DataFrame) -> pd.Series:
-    """Whether another row is no worse in `mse` and `miss`, and better by 1% in the one or 0.005 in the other."""
-    mse, miss = scores.mse.to_numpy(), scores.miss.to_numpy()
-    no_worse = (mse <= mse[:, None] * (1 + 1e-3)) & (miss <= miss[:, None] + 5e-4)
-    better = (mse <= 0.99 * mse[:, None]) | (miss <= miss[:, None] - 0.005)
-    return pd.Series((no_worse & better).any(axis=1), index=scores.index)
+def dominated(scores: pd.DataFrame, *, margin: float = 0.0) -> pd.Series:
+    """Whether another row is no worse in `mse` and `miss`, and better in one by `margin`: a share of the first, and
+    half as much in the second. A tenth of the margin counts as a tie."""
+    values = np.column_stack([np.log(scores.mse), 2 * scores.miss])
+    lead = values[:, None] - values  # of each other row
+    beaten = (lead >= -margin / 10).all(axis=2) & (lead > margin).any(axis=2)
+    return pd.Series(beaten.any(axis=1), index=scores.index)
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
