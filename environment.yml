@@ -6,10 +6,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - beautifulsoup4>=4.12
   - distributed>=2025.1
   - filelock>=3.13
   - hypothesis>=6.100
   - ipykernel>=6.29
+  - jinja2>=3.1
   - jupyter>=1.1
   - jupyter_client>=8.6
   - jupytext>=1.16
@@ -24,6 +26,7 @@ dependencies:
   - pooch>=1.8
   - pytest>=8,<9
   - pytest-xdist>=3.6
+  - python-calamine>=0.3
   - pyyaml>=6.0
   - pyzmq>=25
   - ruff>=0.9
@@ -33,4 +36,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - clevercsv>=0.8.2
       - -e .
