@@ -43,7 +43,8 @@ def optimal_ridge(
 
     # t runs from 0 at an infinite ridge to `end` at ridge 0.
     end = solve(zeta2, width, rows, np.zeros(width.shape))
-    arguments = (width, rows, noise + nonlinear, linear)
+    unit = np.maximum(noise + nonlinear + linear, np.finfo(np.float64).tiny)  # so that the step cannot underflow
+    arguments = (width, rows, (noise + nonlinear) / unit, linear / unit)
     t = find_root(slope, (0 * end, end), args=arguments).x
     g = degrees_of_freedom(zeta2, t)
     with np.errstate(divide="ignore"):
