@@ -50,8 +50,9 @@ def resolve(activation: Activation) -> Function:
     if not callable(function):
         raise ValueError(f"activation {activation!r} is not a function")
     try:
-        if np.shape(function(np.array([[-1.0, 0.5], [2.0, 1.0]]))) == (2, 2):
-            return function
+        with np.errstate(all="ignore"):
+            if np.shape(function(np.array([[-1.0, 0.5], [2.0, 1.0]]))) == (2, 2):
+                return function
     except (TypeError, ValueError):
         pass
     return np.vectorize(function, otypes=[float])  # written for one number, as math.tanh is
@@ -71,8 +72,11 @@ def _named_moments(name: str) -> Hermite:
 
 def _moments(function: Function) -> Hermite:
     def sigma(z: Array) -> Array:
-        with np.errstate(all="ignore"):
-            values = np.asarray(function(z.copy()), dtype=np.float64)
+        try:
+            with np.errstate(all="ignore"):
+                values = np.asarray(function(z.copy()), dtype=np.float64)
+        except (ArithmeticError, ValueError) as error:
+            raise ValueError(f"activation must be finite at every z, but raised {error!r}") from error
         if not np.isfinite(values).all():
             raise ValueError(f"activation must be finite, but is not at z = {z[~np.isfinite(values)][0]:g}")
         return values
@@ -82,8 +86,8 @@ def _moments(function: Function) -> Hermite:
     size = weighted.max()  # of the order of σ's root mean square
     if max(weighted[0], weighted[-1]) > 1e-7 * size:
         raise ValueError("activation grows too fast for its Gaussian variance to be computed")
-    mu0 = _gaussian_mean(sigma, 1e-15 * size)
-    mu1 = _gaussian_mean(lambda z: z * sigma(z), 1e-15 * size)
+    mu0 = _gaussian_mean(sigma, np.ones_like, 1e-15 * size)
+    mu1 = _gaussian_mean(sigma, lambda z: z, 1e-15 * size)
 
     def rest(z: Array) -> Array:
         return sigma(z) - mu0 - mu1 * z
@@ -91,22 +95,24 @@ def _moments(function: Function) -> Hermite:
     rest_size = np.max(np.abs(rest(z)) * np.exp(-(z**2) / 4))
     if rest_size <= 1e-6 * size:
         raise ValueError("activation is linear or constant, or nearly so, which is outside the theory")
-    mu_star = np.sqrt(_gaussian_mean(lambda z: rest(z) ** 2, 1e-15 * size * rest_size))
+    mu_star = np.sqrt(rest_size * _gaussian_mean(rest, lambda z: rest(z) / rest_size, 1e-15 * size))
     mu0, mu1 = (mu if abs(mu) > 1e-13 * size else 0.0 for mu in (mu0, mu1))  # odd and even functions, exactly
     return Hermite(mu0, mu1, float(mu_star))
 
 
-def _gaussian_mean(function: Function, tolerance: float) -> float:
-    """E f(G) by adaptive Boole quadrature, each panel to `tolerance`.
+def _gaussian_mean(function: Function, factor: Function, tolerance: float) -> float:
+    """E function(G) factor(G) by adaptive Boole quadrature, each panel to `tolerance`.
 
     The rule includes each panel's ends. Gauss–Kronrod rules do not, and so step over a kink just inside a panel.
+    `function` must look smooth on its own too, since a factor that vanishes at a node hides a jump beside it.
     """
     left, width = np.linspace(-_REACH, _REACH, 1020, endpoint=False, retstep=True)
     total = 0.0
     while 0 < left.size < _MOST_PANELS:
         z = left[:, None] + width * np.linspace(0, 1, 5)
-        values = function(z) * np.exp(-(z**2) / 2) * (width / np.sqrt(2 * np.pi))
-        settled = np.abs(values @ [1, -4, 6, -4, 1]) <= 12 * tolerance
+        alone = function(z) * np.exp(-(z**2) / 2) * (width / np.sqrt(2 * np.pi))
+        values = alone * factor(z)
+        settled = np.abs(np.stack([alone, values]) @ [1, -4, 6, -4, 1]).max(axis=0) <= 12 * tolerance
         total += float(np.sum(values[settled] @ [7, 32, 12, 32, 7])) / 90
         width /= 2
         left = np.concatenate([left[~settled], left[~settled] + width])

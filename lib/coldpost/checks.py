@@ -18,7 +18,7 @@ def real(name: str, value: ArrayLike, *, infinite: bool = False) -> Array:
         if array.dtype.kind not in "biufO" or value is None:
             raise TypeError(f"got {value!r:.60}")
         array = array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold real numbers: {error}") from None
     if np.ma.is_masked(value):
         raise ValueError(f"{name} must not hold masked values")
@@ -39,6 +39,12 @@ def non_negative(name: str, value: ArrayLike) -> Array:
     if (array < 0).any():
         raise ValueError(f"{name} must not be negative, got {array.min():g}")
     return np.abs(array)  # -0.0 would turn an infinite variance negative
+
+
+def probability(name: str, value: float) -> float:
+    if not 0 < value < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, got {value}")
+    return value
 
 
 def whole(name: str, value: Any, *, least: int = 1) -> int:

@@ -64,6 +64,8 @@ def fetch(name: str) -> Path:
         return Path(cache.fetch(path.name, downloader=pooch.HTTPDownloader(timeout=30)))
     except (OSError, ValueError) as error:
         if path.exists():
+            if isinstance(error, OSError):
+                raise OSError(f"{path} cannot be read: {error.strerror}") from None
             raise ValueError(f"{path} has the wrong checksum: move it away, or replace it from {address}") from None
         cause = "its checksum was wrong" if type(error) is ValueError else f"{type(error).__name__}: {error}"
         raise OSError(f"{path.name} could not be downloaded ({cause}). Fetch {address} and save it as {path}") from None

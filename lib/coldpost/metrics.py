@@ -3,17 +3,17 @@
 import numpy as np
 from scipy.special import ndtri
 
-from coldpost.checks import Array
+from coldpost.checks import Array, probability
 from coldpost.posterior import Law
 
 
 def mse(law: Law, y: Array) -> Array:
-    return np.mean((y - law.mean) ** 2, axis=-1)
+    return np.mean(_squared_errors(law, y), axis=-1)
 
 
 def coverage(law: Law, y: Array, *, level: float = 0.95) -> Array:
     """The share of y inside the central intervals."""
-    return np.mean((y - law.mean) ** 2 <= _quantile(level) ** 2 * law.variance, axis=-1)
+    return np.mean(_squared_errors(law, y) <= _quantile(level) ** 2 * law.variance, axis=-1)
 
 
 def width(law: Law, *, level: float = 0.95) -> Array:
@@ -22,8 +22,12 @@ def width(law: Law, *, level: float = 0.95) -> Array:
 
 
 def nlpd(law: Law, y: Array) -> Array:
-    """The mean negative log predictive density."""
-    return np.mean(np.log(2 * np.pi * law.variance) + (y - law.mean) ** 2 / law.variance, axis=-1) / 2
+    """The mean negative log predictive density. A law with no variance gives ∞ if it misses, and otherwise −∞."""
+    squares = _squared_errors(law, y)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = np.mean(np.log(2 * np.pi * law.variance), axis=-1)
+        misfit = np.mean(np.where(squares == 0, 0.0, squares / law.variance), axis=-1)
+        return np.where(misfit == np.inf, np.inf, spread + misfit)[()] / 2
 
 
 def scores(law: Law, y: Array) -> dict[str, Array]:
@@ -38,7 +42,11 @@ def scores(law: Law, y: Array) -> dict[str, Array]:
     }
 
 
+def _squared_errors(law: Law, y: Array) -> Array:
+    if np.shape(y)[-1:] != np.shape(law.mean)[-1:]:  # a column would broadcast, and compare every pair of rows
+        raise ValueError(f"y must have the last axis of the law's shape {np.shape(law.mean)}, got {np.shape(y)}")
+    return (y - law.mean) ** 2
+
+
 def _quantile(level: float) -> float:
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, got {level}")
-    return float(ndtri((1 + level) / 2))
+    return float(ndtri((1 + probability("level", level)) / 2))

@@ -40,8 +40,9 @@ class Scan:
 
     def best(self, loss: Array, allowed: Any = True) -> float:
         """The allowed temperature with the least loss."""
-        loss = np.where(allowed, loss, np.inf)
-        tied = self.temperatures[loss <= loss.min() * (1 + 1e-12)]
+        loss = real("loss", loss, infinite=True)
+        least = np.min(loss, where=allowed, initial=np.inf)
+        tied = self.temperatures[allowed & (loss <= least * (1 + 1e-12 * np.sign(least)))]
         return float(tied[np.argmin(np.abs(np.log(tied)))])
 
 
@@ -58,13 +59,15 @@ class Split:
         cut = len(y) - len(y) // 5
         Z_held, y_held = validation or (Z[cut:], y[cut:])
         self._held = (self.posterior if validation else Posterior(Z[:cut], y[:cut])).at(Z_held)
-        self._folds, self._y = list(self.posterior.folds(folds)), real("validation", y_held)
+        self._folds, self._y = list(self.posterior.folds(folds)), real("validation", y_held).copy()
         if self._y.shape != np.shape(Z_held)[:1] or not self._y.size:
             raise ValueError("validation must hold at least one row, and one target for each")
 
     def best_alpha(self, alphas: ArrayLike) -> float:
         """The penalty with the least cross-validated error at temperature 1."""
         alphas = non_negative("alphas", alphas).reshape(-1, 1)
+        if not alphas.size:
+            raise ValueError("alphas must not be empty")
         return float(alphas[np.argmin(mean_errors(self._folds, alphas)), 0])
 
     def scan(
@@ -77,6 +80,8 @@ class Split:
         surplus: float = 0.0,
     ) -> Scan:
         T = np.unique(positive("temperatures", temperatures))
+        if not T.size:
+            raise ValueError("temperatures must not be empty")
         law = self._held.predict(alpha=alpha, noise=noise, temperature=T, tempering=tempering)
         risk = mean_errors(self._folds, np.reshape(alpha * factors(T, tempering).ridge, (-1, 1)))
         return Scan(T, np.broadcast_to(risk[:, 0], T.shape), law, self._y, surplus)
@@ -100,7 +105,7 @@ def calibration_near_risk(scan: Scan, *, factor: float = 2.0) -> float:
 def smoothed(scan: Scan) -> float:
     """T_cal after averaging C(T) with its neighbour on each side."""
     window = np.abs(np.subtract.outer(*[np.arange(len(scan.temperatures))] * 2)) <= 1
-    return scan.best(window @ scan.gap**2 / window.sum(axis=1))
+    return scan.best(np.where(window, scan.gap**2, 0.0).sum(axis=1) / window.sum(axis=1))
 
 
 def repeated(scans: Sequence[Scan]) -> float:
@@ -119,7 +124,8 @@ def by_coverage(scan: Scan, *, levels: Sequence[float] = (0.95,)) -> float:
 
 def weighted(scan: Scan, *, gamma: float = 1.0, factor: float = np.inf) -> float:
     """(44): the least risk + gamma C(T), optionally within `factor` of T_risk."""
-    return scan.best(scan.risk + non_negative("gamma", gamma) * scan.gap**2, _near_risk(scan, factor))
+    penalty = gamma * scan.gap**2 if non_negative("gamma", gamma) else 0.0  # the gap may be infinite
+    return scan.best(scan.risk + penalty, _near_risk(scan, factor))
 
 
 def two_stage(scan: Scan, *, gamma: float = 1.0, gap: float = 0.1, coverage: float = 0.02) -> float:
@@ -128,7 +134,7 @@ def two_stage(scan: Scan, *, gamma: float = 1.0, gap: float = 0.1, coverage: flo
     Acceptable means a variance within the share `gap` of its target, and 95% coverage within `coverage`.
     """
     first = scan.temperatures == risk(scan)
-    covers = np.abs(metrics.coverage(scan.law, scan.y) - 0.95) <= coverage
+    covers = np.abs(metrics.coverage(scan.law, scan.y) - 0.95) <= non_negative("coverage", coverage) + 1e-12
     return risk(scan) if (_calibrated(scan, gap) & covers)[first].all() else weighted(scan, gamma=gamma, factor=2.0)
 
 
@@ -155,6 +161,8 @@ def continuous(
 ) -> float:
     """T_risk or T_cal without a fixed grid, to 0.1%: `scanner` is called on ever finer grids around the choice."""
     low, high = positive("bounds", bounds)
+    if low > high:
+        raise ValueError(f"bounds must be in ascending order, got {bounds}")
     while True:
         T = np.unique([*np.geomspace(low, high, 37), np.clip(1.0, low, high)])
         chosen = selector(scanner(T))
@@ -169,7 +177,7 @@ def solved(scan: Scan, *, least: float = 1e-6) -> float:
     T, gap = scan.temperatures, scan.gap
     if len(T) < 2 or np.ptp(scan.law.mean, axis=0).any():
         raise ValueError("scan must hold two or more temperatures, under a tempering that leaves the mean alone")
-    slope = (gap[-1] - gap[0]) / (T[-1] - T[0])
+    slope = (gap[-1] - gap[0]) / (T[-1] - T[0]) if np.isfinite(gap).all() else 0.0
     return float(max(T[0] - gap[0] / slope, least)) if slope > 0 else 1.0
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coldpost.activations import Function, hermite
-from coldpost.checks import Array, one_of
+from coldpost.checks import Array, non_negative, one_of, whole
 from coldpost.features import sphere
 
 TEACHERS = ("linear", "tanh", "sine")  # MB's, for standard normal inputs
@@ -12,7 +12,7 @@ TEACHERS = ("linear", "tanh", "sine")  # MB's, for standard normal inputs
 def polynomial_teacher(d: int, rng: np.random.Generator, *, nonlinear: float = 0.0) -> Function:
     """⟨x, β⟩ for a random unit β, plus a pure quadratic whose variance on the sphere is `nonlinear` (for d > 2)."""
     beta = sphere(1, d, rng)[0] / np.sqrt(d)
-    weight = np.sqrt(nonlinear * (d + 2)) / d
+    weight = np.sqrt(non_negative("nonlinear", nonlinear) * (d + 2)) / d
 
     def teacher(X: Array) -> Array:
         return X @ beta + weight * np.einsum("ij,ij->i", X, np.roll(X, 1, axis=1))
@@ -27,6 +27,7 @@ def named_teacher(name: str, d: int, rng: np.random.Generator, *, hidden: int = 
     if name == "linear":
         theta = rng.standard_normal(d) / np.sqrt(d)
         return lambda X: X @ theta
+    hidden = whole("hidden", hidden)
     inner, outer = rng.standard_normal((d, hidden)), rng.standard_normal(hidden) / np.sqrt(hidden)
     return lambda X: np.tanh(X @ inner) @ outer
 

@@ -1,0 +1,130 @@
+"""Downloads go only to a server that each test starts on the loopback address, and hold made-up numbers."""
+
+import hashlib
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+
+from coldpost import datasets
+
+CONTENTS = b"1 2\t3 9\n 4 5 6 9\n\n"  # two inputs, the target, and a column to drop
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        self.send_response(self.server.status)
+        self.send_header("Content-Length", str(len(CONTENTS)))
+        self.end_headers()
+        self.wfile.write(self.server.body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLDPOST_DATA", str(tmp_path / "a cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(datasets, "REMOTE", {"yacht": datasets.Remote("boat", 2, hashlib.sha256(CONTENTS).hexdigest())})
+    return tmp_path / "a cache"
+
+
+@pytest.fixture
+def server(cache, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.body = [], 200, CONTENTS
+        monkeypatch.setattr(datasets, "ADDRESS", f"http://127.0.0.1:{server.server_port}/{{folder}}/data.txt")
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        yield server
+        server.shutdown()
+        thread.join()
+
+
+def assert_fails_with_advice(cache, cause):
+    with pytest.raises(OSError, match=rf"^yacht\.txt could not be downloaded \(.*{cause}") as caught:
+        datasets.load("yacht")
+    assert datasets.ADDRESS.format(folder="boat") in str(caught.value)
+    assert str(cache / "yacht.txt") in str(caught.value)
+    assert not list(cache.glob("*"))
+
+
+def test_a_set_is_downloaded_once(server, cache):
+    for _ in range(2):
+        X, y = datasets.load("yacht")
+        assert (X.tolist(), y.tolist()) == ([[1, 2], [4, 5]], [3, 6])
+    assert server.requests == ["/boat/data.txt"]
+    assert [(path.name, path.read_bytes()) for path in cache.iterdir()] == [("yacht.txt", CONTENTS)]
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "cause"),
+    [(200, CONTENTS[:8], "(IncompleteRead|checksum)"), (200, CONTENTS[::-1], "checksum"), (404, CONTENTS, "404")],
+    ids=["cut off", "wrong checksum", "missing"],
+)
+def test_a_bad_download_leaves_nothing_behind_and_can_be_repeated(server, cache, status, body, cause):
+    server.status, server.body = status, body
+    assert_fails_with_advice(cache, cause)
+    server.status, server.body = 200, CONTENTS
+    assert datasets.fetch("yacht").read_bytes() == CONTENTS
+
+
+def test_without_a_network_the_error_says_what_to_put_where(cache, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(datasets, "ADDRESS", f"http://127.0.0.1:{closed.getsockname()[1]}/{{folder}}/data.txt")
+    assert_fails_with_advice(cache, "ConnectionError")
+
+
+def test_a_read_only_cache_is_only_read(server, cache):
+    cache.mkdir()
+    (cache / "yacht.txt").write_bytes(CONTENTS)
+    (cache / "yacht.txt").chmod(0o444)
+    cache.chmod(0o555)
+    stamps = [path.stat().st_mtime_ns for path in (cache, cache / "yacht.txt")]  # permissions do not stop root
+    try:
+        assert datasets.load("yacht")[1].tolist() == [3, 6]
+    finally:
+        cache.chmod(0o755)
+    assert stamps == [path.stat().st_mtime_ns for path in (cache, cache / "yacht.txt")]
+    assert not server.requests
+
+
+def test_a_users_own_file_is_never_replaced(server, cache):
+    cache.mkdir()
+    (cache / "yacht.txt").write_bytes(b"mine")
+    with pytest.raises(ValueError, match=r"yacht\.txt has the wrong checksum"):
+        datasets.load("yacht")
+    assert (cache / "yacht.txt").read_bytes() == b"mine"
+    assert not server.requests
+
+
+def test_a_file_that_cannot_be_read_is_not_blamed_on_its_checksum(server, cache):
+    (cache / "yacht.txt").mkdir(parents=True)
+    with pytest.raises(OSError, match=r"yacht\.txt cannot be read"):
+        datasets.load("yacht")
+
+
+@pytest.mark.parametrize(("name", "shape", "first"), [("concrete", (1030, 8), 79.99), ("diabetes", (442, 10), 151)])
+def test_the_bundled_sets_need_no_download(server, name, shape, first):
+    X, y = datasets.load(name)
+    assert (X.shape, y.shape, y[0]) == (shape, shape[:1], first)
+    assert not server.requests
+
+
+def test_a_misspelt_set_gets_the_nearest_name():
+    with pytest.raises(ValueError, match="Did you mean 'yacht'"):
+        datasets.load("yatch")
+
+
+def test_the_standard_splits_are_the_published_ones():
+    splits = datasets.standard_splits(506)  # the rows of boston
+    assert len(splits) == 20
+    assert splits[3][1][:3].tolist() == [353, 419, 113]
+    for train, test in splits:
+        assert len(train) == 455
+        assert np.sort([*train, *test]).tolist() == list(range(506))
