@@ -26,7 +26,11 @@ def record(**values: Any) -> None:
 
 
 def record_table(table: Any) -> None:
-    """Keep each row of a DataFrame, as `record` would, without showing them all."""
+    """Keep each row of a DataFrame, as `record` would, without showing them all. A named index is kept as columns."""
+    if named := [name for name in table.index.names if name is not None and name not in table.columns]:
+        table = table.reset_index(named)
+    if not table.columns.is_unique or not all(isinstance(name, str) for name in table.columns):
+        raise ValueError(f"each column needs a different name, as text, to be recorded, got {list(table.columns)}")
     rows = [{name: _plain(name, value) for name, value in row.items()} for row in table.to_dict("records")]
     _keep(rows, f"{len(rows)} rows of {', '.join(table.columns)}")
 
@@ -54,6 +58,8 @@ def collect(notebook: Mapping[str, Any], kind: str) -> list[Row]:
 
 
 def _plain(name: str, value: Any) -> Any:
+    if type(value).__name__ == "NAType":  # pandas's, which `import coldpost` does not load
+        return None
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind not in "mM":
         value = value.tolist()  # unlike item(), None for a masked value
     if value is None or isinstance(value, bool | int | float | str):

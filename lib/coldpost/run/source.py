@@ -51,9 +51,11 @@ class Notebook:
     def recorded(self) -> set[str | None]:
         """The names that the code visibly passes to `record`, with None if it may record others too."""
         calls = [node for tree in self.trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
-        calls = [call for call in calls if ast.unparse(call.func) in ("record", "coldpost.record")]
-        hidden = {None} if not calls or any("record(" in text for text in self.names) else set()  # as under %%time
-        return {keyword.arg for call in calls for keyword in call.keywords} | hidden
+        plain = [call for call in calls if ast.unparse(call.func) in ("record", "coldpost.record")]
+        # Such as record_table(...), or a call under %%time, where code is a string.
+        others = [*(f"{ast.unparse(call.func)}(" for call in calls if call not in plain), *self.names]
+        hidden = not plain or any("record(" in text or "record_table(" in text for text in others)
+        return {keyword.arg for call in plain for keyword in call.keywords} | ({None} if hidden else set())
 
     def check(self, values: Mapping[str, Any], *, also: Collection[str] = ()) -> dict[str, Any]:
         """`values` in their parameters' types. Anything that the notebook could not honour is a ValueError.
