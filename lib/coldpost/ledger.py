@@ -61,6 +61,8 @@ def survey(
     counts = {}
     for part, outcomes in passed.items():
         for group, some in [("", outcomes)] if groups is None else outcomes.groupby(groups):
+            if some.empty or some.dtype != bool:
+                raise ValueError(f"checks for {id} must be one or more booleans, got {len(some)} of type {some.dtype}")
             counts[f"{part} ({group})" if part and group else part or group] = int(some.sum()), len(some)
     measured = "; ".join(f"{name}: {count} of {total}".lstrip(": ") for name, (count, total) in counts.items())
     judge(

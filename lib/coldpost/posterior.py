@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coldpost.checks import Array, common_shape, non_negative, one_of, real, whole
+from coldpost.checks import Array, common_shape, non_negative, one_of, positive, real, whole
 from coldpost.folds import Fold, contiguous, mean_errors
 from coldpost.spectrum import Design, Spectrum, squared_norms
 from coldpost.tempering import factors
@@ -33,12 +33,13 @@ class Posterior:
     `Z` has shape (n, N), and `y` shape (n,) or (n, targets). The smaller of ZZᵀ and ZᵀZ is decomposed once, on first
     use. Where `alpha` is too small to be seen beside that matrix's rounding errors and the matrix is nearly singular,
     the singular value decomposition of Z takes its place, also computed once. `alpha=0` means the limit from above.
+    `exact=False` saves that time, and leaves relative errors of about 1e-16 ‖Z‖²/alpha.
 
     `alpha` and `temperature` may be arrays. They broadcast against each other, and their shape comes first in the
     result: twenty temperatures at m new rows give shape (20, m), or (20, m, targets).
     """
 
-    def __init__(self, Z: ArrayLike, y: ArrayLike) -> None:
+    def __init__(self, Z: ArrayLike, y: ArrayLike, *, exact: bool = True) -> None:
         Z, y = real("Z", Z).copy(), real("y", y).copy()
         if Z.ndim != 2 or not Z.size:
             raise ValueError(f"Z must be a matrix with at least one row and one column, got shape {Z.shape}")
@@ -46,7 +47,7 @@ class Posterior:
             raise ValueError(f"y must have shape (n,) or (n, targets), got {y.shape}")
         if len(y) != len(Z):
             raise ValueError(f"Z has {len(Z)} rows but y has {len(y)}")
-        self._Z, self._design, self._fits = Z, Design(Z), dict[Spectrum, _Fit]()
+        self._Z, self._design, self._fits = Z, Design(Z, exact=exact), dict[Spectrum, _Fit]()
         self._y, self._targets = y.reshape(len(y), -1), y.shape[1:]
 
     def target(self, index: int) -> "Posterior":
@@ -96,6 +97,19 @@ class Posterior:
         """For each row, its target minus the prediction of the fit to all the other rows."""
         alpha = non_negative("alpha", alpha)
         return self._shaped(self._fit(alpha).leave_one_out(alpha))
+
+    def leave_one_out_leverage(self, alpha: ArrayLike = 1.0) -> Array:
+        """For each row, its leverage as a new row to all the others: H_ii / (1 − H_ii)."""
+        alpha = positive("alpha", alpha)
+        fit = self._fit(alpha)
+        squares, inverses = fit.spectrum.left**2, fit.inverses(alpha)
+        free = np.maximum(1 - squares.sum(axis=1), 0.0) if len(squares) > squares.shape[1] else 0.0
+        hat, rest = (fit.spectrum.values * inverses) @ squares.T, (alpha.reshape(-1, 1) * inverses) @ squares.T
+        return (hat / (free + rest)).reshape(*alpha.shape, -1)
+
+    def spectrum(self, alpha: ArrayLike = 1.0) -> Spectrum:
+        """The decomposition of Z that serves this penalty."""
+        return self._design.spectrum(non_negative("alpha", alpha))
 
     def cross_validate(self, alphas: ArrayLike, *, folds: int = 5) -> Array:
         """The mean of the folds' mean squared errors, for each alpha and target. Folds are contiguous, as in KFold."""

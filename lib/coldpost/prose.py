@@ -20,7 +20,7 @@ def number(value: Any, digits: int = 3) -> str:
         return {"nan": "none", "inf": "∞", "-inf": "−∞"}[str(value)]
     # Twelve digits first: a value such as 0.9375 must not round up on one processor and down on another.
     rounded = float(f"{float(f'{value:.11e}'):.{digits - 1}e}") if abs(value) > 1e-13 else 0.0
-    return re.sub(r"^-", "−", f"{rounded:g}")
+    return re.sub(r"^-", "−", f"{rounded:.{max(digits, 6)}g}")
 
 
 def estimate(mean: float, se: float) -> str:

@@ -88,8 +88,8 @@ class Spectrum:
 class Design:
     """A feature matrix with its decompositions, each made on first use."""
 
-    def __init__(self, Z: Array) -> None:
-        self.Z = Z
+    def __init__(self, Z: Array, *, exact: bool = True) -> None:
+        self.Z, self._exact = Z, exact
 
     @cached_property
     def gram(self) -> Array:
@@ -98,7 +98,7 @@ class Design:
     def spectrum(self, alpha: Array) -> Spectrum:
         """The cheapest decomposition that resolves these penalties."""
         cheap = self._from_gram
-        singular = cheap.values[0] <= RESOLUTION * cheap.largest and cheap.negligible(alpha)
+        singular = self._exact and cheap.values[0] <= RESOLUTION * cheap.largest and cheap.negligible(alpha)
         return self._from_svd if singular or not self.gram.trace() else cheap
 
     @cached_property

@@ -87,7 +87,8 @@ class Grid:
         where it is the lowest candidate, and `near_risk` the share where the temperature is within 25% of T_risk.
         `limit_…` is the theory at each trial's λ.
         """
-        parts = [part for trial in range(self.trials) for sample in self.samples(trial) for part in self._score(sample)]
+        trials = range(whole("trials", self.trials))
+        parts = [part for trial in trials for sample in self.samples(trial) for part in self._score(sample)]
         counts = [len(part["step"]) for part in parts]
         runs = pd.DataFrame({name: _column([part[name] for part in parts], counts) for name in parts[0]})
         runs = runs.assign(d=self.d, gap=runs.variance - runs.noise - runs.mse, at_edge=runs.ridge == RIDGES[0])

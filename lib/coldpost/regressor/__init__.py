@@ -1,0 +1,5 @@
+"""Calibrated predictive laws for a table, on the same `Posterior` that the notebooks use."""
+
+from coldpost.regressor.estimator import TemperedRegressor
+
+__all__ = ["TemperedRegressor"]
