@@ -71,6 +71,8 @@ def cluster(address: str, jobs: int | None) -> Iterator[Engine]:
     def slots() -> int:
         nonlocal threads
         try:
+            if client.status != "running":  # it has cancelled every run, and a question would wait for minutes
+                raise ConnectionError
             before, threads = threads, sum(client.nthreads(callback_timeout=4 * patience).values())
         except Exception:  # its kind depends on how far the client has got with closing
             raise OSError(f"the Dask scheduler at {address} was lost; the same command goes on from here") from None

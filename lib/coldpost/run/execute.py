@@ -117,7 +117,7 @@ def _execute(
         on_cell_execute=enter,
         on_cell_executed=lambda **_: on_cell(),
     )
-    client.kc = channels = kernel.manager.client(allow_stdin=False)
+    client.kc = channels = kernel.manager.client()
     book.notebook_start()
     try:
         channels.start_channels()

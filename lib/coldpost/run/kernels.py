@@ -144,7 +144,7 @@ class _Client(AsyncKernelClient):
 
     def start_channels(self, *_: Any, **__: Any) -> None:
         self.context.setsockopt(zmq.RECONNECT_IVL, 5)
-        super().start_channels(hb=False, control=False)
+        super().start_channels(stdin=False, hb=False, control=False)  # so input() fails, where it would hang
 
     async def wait_for_ready(self, timeout: float | None = None) -> None:
         while await self.is_alive():

@@ -102,6 +102,8 @@ def _kernel(inherited: int | None, server: int, *, scratch: str, folder: str, en
     np.random.seed()  # noqa: NPY002  (forked kernels would all draw the same unseeded numbers)
     app = IPKernelApp.instance()
     app.initialize(options)
+    if "" not in sys.path:  # python -P keeps the notebook's own modules out; Jupyter puts them just before packages
+        sys.path.insert(next((k for k, place in enumerate(sys.path) if place.endswith("-packages")), 0), "")
     watch(str(Path(scratch, "accesses")))
     app.start()
 
