@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from coldpost import cli
-from coldpost.run import engines
+from coldpost.run import engines, kernels
 from coldpost.run.task import Source
 
 PATIENCE = 180  # seconds; only a broken test waits so long
@@ -26,6 +26,14 @@ with open(HOME + "/ran", "a") as log:
     print(a, os.getpid(), file=log)
 while os.path.exists(f"{HOME}/hold-{a}"):
     time.sleep(0.02)
+"""
+
+COMMAND = """
+import signal
+from coldpost.run import kernels
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would ignore Ctrl-C
+kernels.START_METHOD = {!r}
+import coldpost.__main__
 """
 
 
@@ -66,9 +74,9 @@ class Project:
         """How many runs a dry run finds missing or stale."""
         return self.sweep("--dry-run").out.count("to run  ")
 
-    def start(self, *options, program=("-m", "coldpost")):
+    def start(self, *options, method=kernels.START_METHOD):
         """The sweep as a process in a group of its own, as a shell starts it. `said(process)` is its output so far."""
-        command = [sys.executable, *program, "sweep", "sweep.yml", "--out", "out", *options]
+        command = [sys.executable, "-c", COMMAND.format(method), "sweep", "sweep.yml", "--out", "out", *options]
         with (self.folder / f"said-{len(self.processes)}").open("w") as log:
             self.processes.append(subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True))
         return self.processes[-1]

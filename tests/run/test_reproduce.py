@@ -1,0 +1,65 @@
+"""`coldpost reproduce`, on one shipped notebook at a small size."""
+
+import pytest
+
+from coldpost import shipped
+
+SMALL = ("reproduce", "01", "-p", "d", "20", "-p", "trials", "2", "--out", "out")
+
+
+def dates(*folders):
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    return {path: path.stat().st_mtime_ns for path in files if "__pycache__" not in path.parts}
+
+
+def test_it_writes_only_under_out_and_resumes(project):
+    project_files = shipped.NOTEBOOKS, shipped.DATA, shipped.ROOT / "figures"
+    before = dates(*project_files)
+    first = project.command(*SMALL)
+    assert first.status == 0, first.err
+    assert "from 01_background only" in first.out
+    assert dates(*project_files) == before and list(project.folder.iterdir()) == [project.out]
+    made = {"claims.csv", "notebooks/01_background.ipynb", "notebooks/verdicts.ipynb", "figures/background_limits.pdf"}
+    assert made <= project.files("out")
+    assert "d = 20\\n" in (project.out / "notebooks/01_background.ipynb").read_text()
+    claims, executed = (project.out / "claims.csv").read_text(), dates(project.out / "figures")
+    again = project.command(*SMALL)
+    assert again.status == 0 and "finished already" in again.err
+    assert dates(project.out / "figures") == executed
+    assert (project.out / "claims.csv").read_text() == claims
+
+
+def test_a_failed_cell_is_named_with_its_notebook(project):
+    project.write(
+        "moody.py",
+        """
+        import os
+        import numpy as np
+
+        def relu(z):
+            if "COLDPOST_RECORDS" in os.environ:
+                raise ArithmeticError("only in a kernel")
+            return np.maximum(z, 0)
+        """,
+    )
+    (project.out / ".coldpost").mkdir(parents=True)
+    project.write("out/claims.csv", "from an earlier run")
+    failed = project.command(*SMALL, "-p", "activation", "moody:relu")
+    last = failed.err.splitlines()[-1]
+    assert failed.status == 1 and "01_background" in last and "cell In [" in last and "only in a kernel" in last
+    assert "only in a kernel" in (project.out / "notebooks/01_background.ipynb").read_text()
+    assert not (project.out / "claims.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("01", "-p", "nosie", "1"), "Did you mean 'noise'?"),
+        (("01", "-p", "noise", "0"), "noise must lie between"),
+        (("01", "-p", "trials", "2.5"), "trials must be a whole number"),
+        (("01_backgrond",), "Did you mean '01_background'?"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(project, arguments, message):
+    refused = project.command("reproduce", *arguments)
+    assert refused.status == 2 and message in refused.err and not list(project.folder.iterdir())
