@@ -21,9 +21,8 @@ def loss(phases: Array, y: Array, log_alpha: float) -> tuple[float, Array, float
     residual = y - Z @ a
     misfit = residual @ residual + alpha * (a @ a) + 1e-300
     value = n / 2 * np.log(misfit) + np.log(factor.diagonal()).sum() - N / 2 * np.log(alpha)
-    slope = Z @ inverse
-    slope -= np.outer(residual * (n / misfit), a)
-    slope *= -np.sin(angles)
+    slope = linalg.blas.dger(n / misfit, a, residual, a=(Z @ -inverse).T, overwrite_a=True).T
+    slope *= np.sin(angles)
     return value, slope, (n * alpha * (a @ a) / misfit + alpha * np.trace(inverse) - N) / 2
 
 

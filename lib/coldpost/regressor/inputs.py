@@ -12,6 +12,7 @@ from coldpost.checks import Array
 MOST_LEVELS = 100  # of one text column; rarer ones count as unseen
 MOST_INPUTS = 2000  # after encoding
 _REACH = 4.0  # standard deviations, beyond which a value grows only as its logarithm
+_UNSEEN = 2.5  # deviations outside the range that a new category, or a gap in a column that had none, counts as
 _DAY = 86_400.0
 _CYCLES = (_DAY, 7 * _DAY, 365.2425 * _DAY)
 
@@ -36,6 +37,7 @@ class Encoder:
         places = iter(range(self.width))
         for k, column in enumerate(self._columns):
             parts = column.parts(table.iloc[:, k])
+            outside = np.maximum(outside, _UNSEEN * column.unseen(parts))
             for index, scale in column.scales.items():
                 z = inputs[:, next(places)] = _softened(np.nan_to_num((parts[index] - scale.centre) / scale.spread))
                 outside = np.maximum(outside, np.maximum(scale.knots[0] - z, z - scale.knots[-1]))
@@ -53,9 +55,9 @@ class _Column:
         if self._kind == "date":
             seconds = self._numbers(column)
             self._cycles = [cycle for cycle in _CYCLES if np.nanmax(seconds) - np.nanmin(seconds) >= 1.5 * cycle]
-        scales = {
-            k: _Scale.of(part, marker=self._kind == "text" or k == 1) for k, part in enumerate(self.parts(column))
-        }
+        parts = self.parts(column)
+        self._complete = not self._absent(parts).any()
+        scales = {k: _Scale.of(part, marker=self._kind == "text" or k == 1) for k, part in enumerate(parts)}
         self.scales = {k: scale for k, scale in scales.items() if scale}
 
     def parts(self, column: pd.Series) -> list[Any]:
@@ -66,6 +68,13 @@ class _Column:
         x = self._numbers(column)
         turns = [2 * np.pi * (x % cycle) / cycle for cycle in self._cycles] if self._kind == "date" else []
         return [x, np.isnan(x), *(wave(turn).round(12) for turn in turns for wave in (np.sin, np.cos))]
+
+    def unseen(self, parts: list[Any]) -> Any:
+        """Which rows hold a kind of value that no training row had, in a column that matters."""
+        return self._absent(parts) & bool(self._complete and self.scales)
+
+    def _absent(self, parts: list[Any]) -> Any:
+        return ~np.any(parts, axis=0) if self._kind == "text" else parts[1]
 
     def _numbers(self, column: pd.Series) -> Array:
         if column.isna().all():

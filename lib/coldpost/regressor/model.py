@@ -46,7 +46,7 @@ class Model:
     ) -> None:
         """`y` has mean 0 and variance 1, or is all zero."""
         learning, clean = _roles(plan, rng)
-        families, self.optimism = _families(X, y, plan, learning, rng, recipe) if X.any() and y.any() else ([], 1.0)
+        families, optimism = _families(X, y, plan, learning, rng, recipe) if X.any() and y.any() else ([], 1.0)
         members = [member.fit(family, X, y, plan, done=done) for family in families]
         y_held, leverage, self._lead = y[plan.held], np.zeros(len(plan.held)), None
         means = np.reshape([one.held_mean for one in members], (len(members), len(y_held)))
@@ -62,6 +62,8 @@ class Model:
         level = self._noise.held_mean if self._noise else np.zeros(len(mean))
         cues = np.stack([level, np.log1p(leverage), mean])[:, clean]
         self.rows, y_held = plan.held[clean], y_held[clean]
+        # Each member's penalty and weight were chosen on these rows too, which Akaike's rule charges for.
+        self.optimism: float = optimism * (1 + 2 * len(members) / len(y_held)) if recipe.optimism else 1.0
         self._shape = Shape.fit(cues, y_held, fixed=(3, 4) * (not recipe.skew) + (5,) * (not recipe.heavy_tails))
         tails = self._shape.law(cues, Ranks(y_held, 1)).tails(y_held)
         worth = len(tails) if groups is None else _independent_rows(tails, groups[self.rows])
@@ -86,7 +88,8 @@ def gross_errors(X: Matrix, y: Array, rng: np.random.Generator) -> Rows:
     family = Hinges.draw(X, np.ones(X.shape[1]), SMALL // 2, rng)
     y = (y - np.median(y)) / (np.ptp(y) or 1.0)
     centre = y[some].mean()
-    quick = member.fit(family, X[some], y[some] - centre, Plan.of(len(some), None, None, rng), least=1e-4)
+    singly = Plan(np.arange(len(some)), np.zeros_like(some), [])
+    quick = member.fit(family, X[some], y[some] - centre, singly, least=1e-4)
     misses = np.abs(y - centre - quick.mean(X))
     misses[some] = np.abs(y[some] - centre - quick.held_mean)
     misses[some] /= np.sqrt(1 + np.maximum(quick.held_leverage, np.median(quick.held_leverage)))

@@ -1,0 +1,80 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from coldpost import TemperedRegressor
+from coldpost.regressor import model, plan
+from coldpost.regressor.model import Recipe
+
+rng = np.random.default_rng(0)
+X = rng.standard_normal((60, 2))
+y = X[:, 0] ** 2 + 0.1 * rng.standard_normal(60)
+
+
+@parametrize_with_checks([TemperedRegressor()])
+def test_scikit_learn_accepts_it(estimator, check):
+    check(estimator)
+
+
+def test_pipelines_searches_and_pickles():
+    pipeline = make_pipeline(StandardScaler(), TemperedRegressor())
+    search = GridSearchCV(pipeline, {"temperedregressor__random_state": [0, 1]}, cv=2).fit(X, y)
+    assert search.best_score_ > 0.5
+    again = pickle.loads(pickle.dumps(search.best_estimator_))
+    assert_array_equal(again.predict(X, return_std=True), search.best_estimator_.predict(X, return_std=True))
+
+
+def test_the_seed_decides_everything():
+    first, second, third = (TemperedRegressor(random_state=seed).fit(X, y).predict_interval(X) for seed in (1, 1, 2))
+    assert_array_equal(first, second)
+    assert np.abs(first - third).max() > 1e-4
+
+
+@pytest.mark.parametrize("extra", [{}, {"groups": np.arange(3200) // 20}, {"time": np.arange(3200)}])
+def test_many_rows_stream_and_calibrate_on_rows_that_taught_nothing(monkeypatch, extra):
+    monkeypatch.setattr(TemperedRegressor, "recipe", Recipe(features=128))
+    monkeypatch.setattr(plan, "MOST_HELD", 1500)
+    monkeypatch.setattr(model, "SMALL", 32)
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((6200, 4))
+    y = np.sin(X @ [1, -1, 1, 0]) + 0.1 * rng.standard_normal(6200)
+    fit = TemperedRegressor().fit(X[:3200], y[:3200], **extra)
+    lower, upper = fit.predict_interval(X[3200:], 0.9).T
+    error = np.sqrt(0.09 / len(fit.held_out_.rows) + 0.09 / 3000)
+    assert abs(np.mean((lower <= y[3200:]) & (y[3200:] <= upper)) - 0.9) < 3 * error + 0.02 * bool(extra)
+    assert np.std(fit.predict(X[3200:]) - y[3200:]) < 0.12
+    assert_allclose(fit.held_out_.y, y[fit.held_out_.rows])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((X, y[:-1]), "60 rows but y has 59"),
+        ((X, np.r_[np.nan, y[1:]]), "y must not hold NaN"),
+        ((X[:4], y[:4]), "at least 5 different rows"),
+        ((np.r_[[[np.inf, 0]], X[1:]], y), "column 0 holds infinity"),
+        ((X, y, np.arange(60) % 3), "at least 5 different groups"),
+        ((X, y, np.arange(9)), "groups has 9"),
+        ((X, y, None, np.zeros(60)), "time must tell earlier rows from later"),
+        ((X, y, None, ["May"] * 60), "time must hold numbers or dates"),
+        ((pd.DataFrame({"a": [*map(str, X[1:, 0]), "n/a"]}), y), "'a' holds numbers as text, such as 'n/a'"),
+        ((pd.DataFrame(X, columns=["a", "a"]), y), "name of its own"),
+        ((np.zeros((60, 2001)), y), "limit is 2,000"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        TemperedRegressor().fit(*arguments)
+
+
+@pytest.mark.parametrize("level", [95, 0, 1, np.nan, [0.5, 0.9], "0.9"])
+def test_a_bad_level_is_refused(level):
+    with pytest.raises(ValueError, match="level"):
+        TemperedRegressor().fit(X[:20], y[:20]).predict_interval(X, level)
