@@ -19,7 +19,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"coldpost: {error}", file=sys.stderr)
         return 2 if isinstance(error, ValueError) else 1
     except KeyboardInterrupt:
-        print("coldpost: interrupted; the same command goes on from here", file=sys.stderr)
+        resumes = "" if options.command is _predict else "; the same command goes on from here"
+        print(f"coldpost: interrupted{resumes}", file=sys.stderr)
         return 130
     for failure in failures:
         print(f"coldpost: {failure}", file=sys.stderr)
@@ -43,6 +44,17 @@ def _sweep(options: argparse.Namespace) -> list[str]:
         sweep.dry_run(checked, options.out)
         return []
     return sweep.sweep(checked, options.out, **_engine(options))
+
+
+def _predict(options: argparse.Namespace) -> list[str]:
+    from coldpost.predict import Request, run
+    from coldpost.tables import Spelling
+
+    decimal = {"point": ".", "comma": ","}.get(options.decimal, "")
+    spelling = Spelling(decimal, options.dates or "", tuple(options.missing), options.encoding)
+    names = ("train", "new", "target", "level", "drop", "keep", "category", "group", "time")
+    run(Request(**{name: getattr(options, name) for name in names}, spelling=spelling), options.out, options.report)
+    return []
 
 
 def _engine(options: argparse.Namespace) -> dict[str, Any]:
@@ -76,6 +88,28 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument("spec", metavar="SPEC.yml", help="a specification, or the name of a shipped one")
     sweep.add_argument("--out", type=Path, metavar="DIR", help="where everything is written; a sweep resumes from it")
     sweep.add_argument("--dry-run", action="store_true", help="check the specification and list its runs")
+
+    about = "fit to the rows of TRAIN, and write those of NEW with a prediction and an interval"
+    epilog = "COLUMN is a name, or a position from 1 where the file has no header. Notes go to standard error."
+    predict = commands.add_parser("predict", help=about, description=about, epilog=epilog)
+    predict.set_defaults(command=_predict)
+    add = predict.add_argument
+    add("train", metavar="TRAIN", help="rows whose target is known: delimited text, a workbook, or WORKBOOK#SHEET")
+    add("new", metavar="NEW", help="rows to predict; if they hold the target, the intervals are checked against it")
+    add("--target", required=True, metavar="COLUMN", help="the numbers to predict")
+    add("--level", type=float, default=0.95, help="the share of outcomes that intervals should hold (default: 0.95)")
+    add("--group", default="", metavar="COLUMN", help="calibrate for new groups, such as patients or sites")
+    add("--time", default="", metavar="COLUMN", help="calibrate for later rows")
+    add("--out", type=Path, metavar="FILE", help="where the CSV is written (default: standard output)")
+    add("--report", type=Path, metavar="FILE.html", help="also write a page on how far to trust the intervals")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add("--drop", metavar="COLUMN", **repeated, help="leave a column out; may be repeated, as may the next three")
+    add("--keep", metavar="COLUMN", **repeated, help="use a column that looks like an identifier or free text")
+    add("--category", metavar="COLUMN", **repeated, help="read a column as labels, though it holds numbers or dates")
+    add("--missing", metavar="TEXT", **repeated, help="one more spelling of a missing value, such as -999")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark, where 1.234 or 1,234 leaves it open")
+    add("--dates", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year in 01/02/03")
+    add("--encoding", default="", metavar="NAME", help="of text that is neither Unicode nor Windows-1252")
 
     for command in (reproduce, sweep):
         command.add_argument("--jobs", type=_count, metavar="N", help="runs at a time (default: one for each core)")

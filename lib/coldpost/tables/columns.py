@@ -30,7 +30,7 @@ class Reader:
         self.sample = cache(self._sample)
 
     def kind(self, place: int) -> str:
-        """ "dates", "numbers" or "labels": numbers wherever half of the cells, or of the different cells, are."""
+        """The method that reads a column: `dates` or `numbers` if half of its cells, or of its different cells, are."""
         counts = self.sample(place)
         if counts and all(map(_COMPACT_DATE.fullmatch, counts)):
             return "dates"
@@ -50,6 +50,7 @@ class Reader:
         self.units[place] = unit
         cells, mark, missing = self.table.cells[:, place].tolist(), self.mark, self.missing | {"none"}
         strange = "," if mark == "." else "."
+        native = self.table.separator == WORKBOOK and not unit and not any("," in cell for cell in self.sample(place))
 
         @cache
         def careful(cell: str) -> float:
@@ -63,9 +64,9 @@ class Reader:
             values = set(found.readings.values())
             if len(values) == 1:
                 return values.pop()
-            if self.table.separator == WORKBOOK and "." in cell and not unit:
+            if native and "." in cell:  # a workbook's own numbers have points in every language
                 return found.readings["."]
-            if not mark or (mark not in cell and not self.spelling.decimal and not self.marks):
+            if not mark or not (mark in cell or self.spelling.decimal or self.marks):
                 both = " or ".join(f"{value:g}" for value in sorted(values))
                 fix = "Give --decimal point or --decimal comma"
                 raise self.table.fault(cells.index(cell), place, f"could be {both}. {fix}")
@@ -73,13 +74,14 @@ class Reader:
 
         def quick(cell: str) -> float:
             try:
-                if strange in cell or "_" in cell or cell in missing:
+                if strange in cell or "_" in cell:
                     return careful(cell)
                 return float(cell.replace(",", ".") if mark == "," else cell)
             except ValueError:
                 return careful(cell)
 
         values = np.fromiter(map(careful if unit else quick, cells), float, len(cells))
+        values[np.isin(values, pd.to_numeric(list(self.spelling.missing), errors="coerce"))] = np.nan
         for row in np.flatnonzero(np.abs(values) > 1e100)[:1]:
             raise self.table.fault(row, place, "is infinite, or nearly. Correct it, or give --missing with this text")
         return values
@@ -114,19 +116,20 @@ class Reader:
     def marks(self) -> set[str]:
         """The decimal marks that some cell proves, as 0.125 and 1,234.5 prove the point."""
         cells = (cell for place in range(self.table.cells.shape[1]) for cell in self.sample(place))
-        found = (number(cell) for cell in cells if "." in cell or "," in cell)
+        telling = "," if self.table.separator == WORKBOOK else "[.,]"
+        found = (number(cell) for cell in cells if re.search(telling, cell))
         marks = {mark for one in found if one and len(one.readings) == 1 for mark in one.readings}
-        if self.table.separator == WORKBOOK:
-            return marks - {"."}  # its numbers have points in every language, and say nothing about its text
-        alike = self.earlier and self.table.separator in (self.earlier.table.separator, NONE)
-        return marks or (self.earlier.marks if self.earlier and alike else set())
+        if marks or self.spelling.decimal or not self.earlier:
+            return marks
+        return self.earlier.marks if self.table.separator in (self.earlier.table.separator, NONE) else marks
 
     @property
     def mark(self) -> str:
         """The decimal mark of a cell that allows both, or nothing if that is not known."""
-        if self.spelling.decimal or len(self.marks) == 1:
-            return self.spelling.decimal or min(self.marks)
-        return "." if not self.marks and self.table.separator in (",", " ", NONE, WORKBOOK) else ""
+        if len(self.marks) == 1:
+            return min(self.marks)
+        usual = not self.marks and self.table.separator in (",", " ", NONE, WORKBOOK)
+        return self.spelling.decimal or ("." if usual else "")
 
     def _sample(self, place: int) -> Counter[str]:
         column = self.table.cells[:, place]

@@ -1,6 +1,7 @@
 """Where the table lies among a file's rows: titles above it, its header, and rows that are not records."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -88,6 +89,14 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
+def _present(cell: str) -> bool:
+    return cell.strip().lower() not in MISSING
+
+
+def _numeric(cell: str) -> bool:
+    return bool(number(cell)) or is_value(cell)
+
+
 def _header(head: list[Row], keys: set[str], notes: list[str]) -> tuple[list[str] | None, list[Row]]:
     """The header, if there is one, and the rows under it."""
     if not head:
@@ -116,33 +125,26 @@ def _words_over_values(cells: list[str], rows: list[Row]) -> list[bool]:
     """For each filled cell above a column of numbers or dates, whether it is a word."""
     words = []
     for place, cell in enumerate(cells):
-        below = [row[place] for _, row in rows[:20] if len(row) > place and row[place].strip().lower() not in MISSING]
-        if (
-            cell.strip().lower() not in MISSING
-            and sum(bool(number(one) or is_value(one)) for one in below) > len(below) / 2
-        ):
-            words.append(not (number(cell) or is_value(cell)))
+        below = [row[place] for _, row in rows[:20] if len(row) > place and _present(row[place])]
+        if _present(cell) and sum(map(_numeric, below)) > len(below) / 2:
+            words.append(not _numeric(cell))
     return words
 
 
 def _body(
     rows: Iterator[Row], header: list[str] | None, width: int, notes: list[str]
 ) -> tuple[np.ndarray, NDArray[np.int64], list[Row]]:
-    aside: list[Row] = []
-    kinds: dict[str, list[Row]] = {}
-
-    def set_aside(row: Row, kind: str) -> None:
-        aside.append(row)
-        kinds.setdefault(kind, []).append(row)
+    """The records' cells and lines, and the other rows. Rows are packed as they come, but for the last few."""
+    aside: dict[str, list[Row]] = defaultdict(list)
 
     def pack(block: list[Row]) -> None:
         kept = []
         for row in block:
             line, cells = row
             if cells == header:
-                set_aside(row, "the header again")
+                aside["the header again"].append(row)
             elif cells[0].startswith("#") and (len(cells) != width or _filled(cells) == 1 < width):
-                set_aside(row, "a comment")
+                aside["a comment"].append(row)
             elif len(cells) == width or (len(cells) >= needed and not _filled(cells[width:])):
                 kept.append(cells if len(cells) == width else (cells + [""] * width)[:width])
                 lines.append(line)
@@ -155,13 +157,8 @@ def _body(
     blocks: list[np.ndarray] = []
     lines: list[int] = []
     block = list(islice(rows, HEAD))
-    words = _words_over_values(block[0][1], block[1:]) if header and block else []
-    if (
-        words
-        and all(words)
-        and (len(words) > 1 or _filled(block[0][1]) == 1 or re.search(r"[(\[]", "".join(block[0][1])))
-    ):
-        set_aside(block.pop(0), "units")
+    if header and len(block) > 1 and _is_units(block[0][1], block[1:]):
+        aside["units"].append(block.pop(0))
     while more := list(islice(rows, 500)):
         block += more
         pack(block[:-HEAD])
@@ -169,15 +166,22 @@ def _body(
     for _ in range(_FOOT):
         if len(block) < 2 or not (kind := _footer(block[-1][1], block[:-_FOOT] or block[:-1], width)):
             break
-        set_aside(block.pop(), kind)
+        aside[kind].append(block.pop())
     pack(block)
     if not lines:
         raise ValueError("it has a header but no rows")
-    for kind, found in kinds.items():
+    for kind, found in aside.items():
         line, cells = min(found)
         others = f", and {len(found) - 1} more" if len(found) > 1 else ""
         notes.append(f"line {line} is {kind}, not a record ({' '.join(cells).strip()!r:.60}){others}")
-    return np.concatenate(blocks), np.array(lines), sorted(aside)
+    return np.concatenate(blocks), np.array(lines), sorted(chain(*aside.values()))
+
+
+def _is_units(cells: list[str], below: list[Row]) -> bool:
+    """Whether a first row has no numbers where they belong, and is more than a record with one slip."""
+    words, present = _words_over_values(cells, below), list(filter(_present, cells))
+    plain = len(words) > 1 or len(words) == len(present) or any(cell.strip()[0] in "([" for cell in present)
+    return all(words) and plain if words else not present and "-" in cells
 
 
 def _footer(cells: list[str], above: list[Row], width: int) -> str:
@@ -189,4 +193,4 @@ def _footer(cells: list[str], above: list[Row], width: int) -> str:
     if _TOTAL.fullmatch(text) and (" " not in text or text.startswith(("grand", "sub")) or _filled(cells) < width):
         return "a total"
     sparse = len(cells) <= width / 2 or (place == 0 and _filled(cells) == 1 and width > 2 and " " in text)
-    return "a remark" if sparse and not number(text) and not is_value(text) else ""
+    return "a remark" if sparse and not _numeric(text) else ""

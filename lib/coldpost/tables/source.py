@@ -39,6 +39,8 @@ def rows(name: str | Path, keys: Collection[str], *, lone: bool, encoding: str, 
     except OSError as error:
         raise ValueError(error.strerror) from None
     _limit(len(raw), MAX_BYTES, "bytes")  # a pipe has no size until it is read
+    if not raw.removeprefix(b"\xef\xbb\xbf"):
+        raise ValueError("it is empty")
     if sheet or raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return WORKBOOK, 0, _sheet(raw, sheet, keys, notes)
     decoded = UnicodeDammit(raw, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
