@@ -39,7 +39,7 @@ def input_scales(X: Array, y: Array, directions: Array, offsets: Array, *, steps
     return np.exp(theta), log_alpha
 
 
-def tuned_directions(X: Array, y: Array, start: Array, log_alpha: float, *, steps: int = 100) -> Array:
+def tuned_directions(X: Array, y: Array, start: Array, log_alpha: float, *, steps: int = 150) -> Array:
     """`start`, of shape (inputs, features), moved towards a better evidence. A constant input carries the offsets."""
 
     def objective(flat: Array, log_alpha: float) -> tuple[float, Array, float]:

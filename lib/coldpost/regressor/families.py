@@ -10,7 +10,7 @@ from coldpost.checks import Array
 from coldpost.regressor import evidence
 
 Matrix = NDArray[np.floating[Any]]
-SMALL = 256  # features of the models whose evidence is tuned
+SMALL = 256  # features of the model whose evidence chooses the scales
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,16 @@ class Waves:
         directions = rng.standard_normal((len(scales), count)) / np.sqrt(rng.chisquare(5, count) / 5)
         return cls(scales[:, None] * directions, rng.uniform(0, 2 * np.pi, count))
 
-    def tuned(self, X: Matrix, y: Array, log_alpha: float) -> "Waves":
-        """The same waves, turned to where the evidence wants them. They find combinations of inputs that matter."""
-        start, X = np.vstack([self.directions, self.offsets]), np.column_stack([X, np.ones(len(X))])
-        best = evidence.tuned_directions(X, y, start, log_alpha)
-        return Waves(best[:-1], best[-1])
+    @classmethod
+    def tuned(cls, X: Matrix, y: Array, scales: Array, log_alpha: float, rng: np.random.Generator) -> "Waves":
+        """Waves turned to where the evidence wants them, which finds the combinations of inputs that matter.
+
+        Three sets of 64 are tuned apart, since one larger set overfits.
+        """
+        X, drawn = np.column_stack([X, np.ones(len(X))]), [cls.draw(scales, 64, rng) for _ in range(3)]
+        starts = [np.vstack([one.directions, one.offsets]) for one in drawn]
+        best = np.hstack([evidence.tuned_directions(X, y, start, log_alpha) for start in starts])
+        return cls(best[:-1], best[-1])
 
     def __call__(self, X: Matrix) -> Matrix:
         phases = X @ self.directions

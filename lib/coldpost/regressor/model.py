@@ -48,12 +48,12 @@ class Model:
         learning, clean = _roles(plan, rng)
         families, optimism = _families(X, y, plan, learning, rng, recipe) if X.any() and y.any() else ([], 1.0)
         members = [member.fit(family, X, y, plan, done=done) for family in families]
-        y_held, leverage, self._lead = y[plan.held], np.zeros(len(plan.held)), None
+        y_held, leverage, self.lead = y[plan.held], np.zeros(len(plan.held)), None
         means = np.reshape([one.held_mean for one in members], (len(members), len(y_held)))
         weights = _stacked(means[:, clean], y_held[clean]) if members else np.zeros(0)
         if members:
-            self._lead = members[np.argmin(((means - y_held)[:, clean] ** 2).sum(axis=1))]
-            leverage = self._lead.held_leverage
+            self.lead = members[np.argmin(((means - y_held)[:, clean] ** 2).sum(axis=1))]
+            leverage = self.lead.held_leverage
         self._members = [(w, replace(one, basis=np.empty(0))) for w, one in zip(weights, members, strict=True) if w > 0]
 
         mean, self._noise = weights @ means, None
@@ -68,7 +68,7 @@ class Model:
         tails = self._shape.law(cues, Ranks(y_held, 1)).tails(y_held)
         worth = len(tails) if groups is None else _independent_rows(tails, groups[self.rows])
         self.held_law = self._shape.law(cues, Ranks(np.sort(tails), worth))
-        bayes = self._lead.noise * np.mean(1 + leverage[clean]) if self._lead else y.var()
+        bayes = self.lead.noise * np.mean(1 + leverage[clean]) if self.lead else y.var()
         self.temperature = float(np.mean((self.optimism * self.held_law.std) ** 2) / bayes) if bayes else 1.0
 
     def mean(self, X: Matrix) -> Array:
@@ -77,7 +77,7 @@ class Model:
     def law(self, X: Matrix) -> PredictiveLaw:
         mean, zero = self.mean(X), np.zeros(len(X))
         level = self._noise.mean(np.column_stack([X, mean])) if self._noise else zero
-        leverage = self._lead.leverage(X) if self._lead else zero
+        leverage = self.lead.leverage(X) if self.lead else zero
         law = self._shape.law(np.stack([level, np.log1p(leverage), mean]), self.held_law.ranks)
         return replace(law, scale=self.optimism * law.scale)
 
@@ -129,7 +129,7 @@ def _families(
         "waves": lambda: Waves.draw(scales, recipe.features, rng),
         "hinges": lambda: Hinges.draw(X, scales, recipe.features, rng),
         "boxes": lambda: Boxes.draw(X, scales, recipe.features, rng),
-        "tuned": lambda: Waves.draw(scales, SMALL, rng).tuned(X[learning], y[learning], log_alpha),
+        "tuned": lambda: Waves.tuned(X[learning], y[learning], scales, log_alpha, rng),
     }
     families = [draws[name]() for name in recipe.families if name != "tuned" or apart]
     if apart or not (recipe.scales and recipe.optimism):
