@@ -124,11 +124,11 @@ def test_a_lost_scheduler_ends_the_sweep_with_its_finished_runs_kept(project, cl
     address = cluster.ready(project, workers=1)
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "12s")
     process = project.start("--scheduler", address, "--jobs", "1")
-    kernel = project.until_kernel(2)
+    project.until_kernel(2)
     cluster.kill(cluster.scheduler)
     assert project.finish(process) == 1
     assert f"coldpost: the Dask scheduler at {address} was lost" in project.said(process)
-    project.until_gone([kernel])
+    cluster.close()  # its worker would take half a minute to give up
     assert project.to_run() == 1
 
 
