@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from coldpost import theory
 from coldpost.posterior import Posterior
-from coldpost.recording import record
+from coldpost.recording import record, record_table
 
 if TYPE_CHECKING:
     from coldpost.regressor import TemperedRegressor
 
-__all__ = ["Posterior", "TemperedRegressor", "record", "theory"]
+__all__ = ["Posterior", "TemperedRegressor", "record", "record_table", "theory"]
 
 
 def __getattr__(name: str) -> Any:

@@ -53,6 +53,10 @@ class Spectrum:
         trusted = self._right is not None or self.values[0] > RESOLUTION * self.largest
         return bool(trusted and len(self.values) == self._Z.shape[1])
 
+    def for_new_rows(self) -> "Spectrum":
+        """A copy that serves only `right_coordinates`, and so need not keep a tall Z."""
+        return self if self._right is None else Spectrum(self._Z[:0].copy(), self.values, None, self._right)
+
     def left_coordinates(self, y: Array) -> Array:
         """Uᵀy, without forming U."""
         if self._left is None:

@@ -31,9 +31,10 @@ class Waves:
 
         Three sets of 64 are tuned apart, since one larger set overfits.
         """
-        X, drawn = np.column_stack([X, np.ones(len(X))]), [cls.draw(scales, 64, rng) for _ in range(3)]
+        rows: Array = np.column_stack([X, np.ones(len(X))]).astype(np.float64)
+        drawn = [cls.draw(scales, 64, rng) for _ in range(3)]
         starts = [np.vstack([one.directions, one.offsets]) for one in drawn]
-        best = np.hstack([evidence.tuned_directions(X, y, start, log_alpha) for start in starts])
+        best = np.hstack([evidence.tuned_directions(rows, y, start, log_alpha) for start in starts])
         return cls(best[:-1], best[-1])
 
     def __call__(self, X: Matrix) -> Matrix:

@@ -103,20 +103,20 @@ class Shape:
     # An intercept and two slopes for the log scale, an intercept and a slope for the log skew, and log(freedom − 2).
     PRIOR = np.array([0.0, 0.7, 0.3, 0.0, 0.0, 2.0]), np.array([30.0, 0.3, 0.25, 0.2, 0.15, 1.5])
     BOUNDS = ((-30, 5), (0, 2), (0, 1), (-2, 2), (-2, 2), (-0.5, 6))
+    OFF = (0, 0, 0, 0, 0, 6)
 
     @classmethod
     def fit(cls, cues: Array, y: Array, *, fixed: tuple[int, ...] = ()) -> "Shape":
         """The most probable shape for held-out targets. The parameters at the places `fixed` stay out of play."""
         limits, (centre, spread) = (cues.min(axis=1), cues.max(axis=1)), cls.PRIOR
-        bounds = [(6, 6) if k == 5 else (0, 0) for k in range(6)]
-        bounds = [off if k in fixed else on for k, (off, on) in enumerate(zip(bounds, cls.BOUNDS, strict=True))]
+        bounds = [(cls.OFF[k],) * 2 if k in fixed else ends for k, ends in enumerate(cls.BOUNDS)]
 
         def loss(parameters: Array) -> float:
             fit = cls(parameters, *limits).law(cues, Ranks(y, 1)).log_density(y).sum()
             return (np.sum(((parameters - centre) / spread) ** 2) / 2 - fit) / len(y)
 
         start = np.array([np.log(np.std(y - cues[2]) + 1e-12) - 0.3 * cues[1].mean(), *centre[1:]])
-        options = {"ftol": 1e-12, "gtol": 1e-6}
+        options = {"ftol": 1e-9}
         best = optimize.minimize(loss, start, method="L-BFGS-B", jac="3-point", bounds=bounds, options=options)
         return cls(best.x, *limits)
 

@@ -11,7 +11,7 @@ from coldpost.checks import Array
 from coldpost.posterior import Posterior
 from coldpost.regressor.families import Family, Matrix
 from coldpost.regressor.plan import Plan, Rows
-from coldpost.spectrum import squared_norms
+from coldpost.spectrum import Spectrum, squared_norms
 
 BLOCK = 2048  # rows
 PENALTIES = np.logspace(-13, 1, 43)  # as shares of ‖Z‖². Smaller ones would be lost in the Gram matrix's rounding.
@@ -25,18 +25,20 @@ class Member:
     noise: float  # by the evidence
     held_mean: Array  # of the plan's held-out rows
     held_leverage: Array
-    basis: Array  # V, and the eigenvalues: all that a new row's leverage needs
-    values: Array
+    spectrum: Spectrum | None  # only leverages need it
 
     def mean(self, X: Matrix) -> Array:
         return np.concatenate([self.family(X[rows]) @ self.weights for rows in blocks(len(X))])
 
     def leverage(self, X: Matrix) -> Array:
-        def one(Z: Array) -> Array:
-            squares = (Z @ self.basis) ** 2
-            return squares @ (1 / (self.values + self.alpha)) + (squared_norms(Z) - squares.sum(axis=1)) / self.alpha
-
-        return np.maximum(np.concatenate([one(self.family(X[rows])) for rows in blocks(len(X))]), 0.0)
+        assert (spectrum := self.spectrum)
+        parts = []
+        for rows in blocks(len(X)):
+            Z = self.family(X[rows]).astype(np.float64, copy=False)
+            squares = spectrum.right_coordinates(Z) ** 2
+            outside = squared_norms(Z) - squares.sum(axis=1)
+            parts.append(squares @ (1 / (spectrum.values + self.alpha)) + outside / self.alpha)
+        return np.maximum(np.concatenate(parts), 0.0)
 
 
 def blocks(count: int) -> Iterator[slice]:
@@ -75,7 +77,7 @@ def fit(
     alpha, spectrum = alphas[best], posterior.spectrum(alphas[best])
     noise = float(posterior.evidence_noise(alpha)) * count / len(y)
     held = means[best].copy(), np.maximum(leverages[best], 0.0)
-    return Member(family, posterior.weights(alpha), alpha, noise, *held, spectrum.right, spectrum.values)
+    return Member(family, posterior.weights(alpha), alpha, noise, *held, spectrum.for_new_rows())
 
 
 def _posterior(stack: list[Array]) -> Posterior:

@@ -54,7 +54,7 @@ class Model:
         if members:
             self.lead = members[np.argmin(((means - y_held)[:, clean] ** 2).sum(axis=1))]
             leverage = self.lead.held_leverage
-        self._members = [(w, replace(one, basis=np.empty(0))) for w, one in zip(weights, members, strict=True) if w > 0]
+        self._members = [(w, replace(one, spectrum=None)) for w, one in zip(weights, members, strict=True) if w > 0]
 
         mean, self._noise = weights @ means, None
         if members and recipe.local_noise:
@@ -119,7 +119,10 @@ def _families(
 ) -> tuple[list[Family], float]:
     """The families, and the factor by which learning their scales makes held-out errors too small."""
     d, some = X.shape[1], learning[:MOST_FOR_SCALES]
-    small, apart = Waves.draw(np.ones(d), SMALL, rng), len(y) >= PLENTY and len(learning) >= PLENTY / 2
+    small, apart = (
+        Waves.draw(np.ones(d), SMALL if len(some) > 4 * SMALL else SMALL // 2, rng),
+        len(y) >= PLENTY and len(learning) >= PLENTY / 2,
+    )
 
     def learn(rows: Rows) -> tuple[Array, float]:
         return evidence.input_scales(X[rows].astype(np.float64), y[rows], small.directions, small.offsets)
