@@ -50,8 +50,7 @@ def _predict(options: argparse.Namespace) -> list[str]:
     from coldpost.predict import Request, run
     from coldpost.tables import Spelling
 
-    decimal = {"point": ".", "comma": ","}.get(options.decimal, "")
-    spelling = Spelling(decimal, options.dates or "", tuple(options.missing), options.encoding)
+    spelling = Spelling(options.decimal or "", options.dates or "", tuple(options.missing), options.encoding)
     names = ("train", "new", "target", "level", "drop", "keep", "category", "group", "time")
     run(Request(**{name: getattr(options, name) for name in names}, spelling=spelling), options.out, options.report)
     return []

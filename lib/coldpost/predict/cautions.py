@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
 from coldpost.checks import Array
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+    return f"{count:,} {'row' if count == 1 else 'rows'}"
 
 
-def about(X: pd.DataFrame, y: Array, X_new: pd.DataFrame, target: str) -> Iterator[str]:
+def about(X: pd.DataFrame, y: Array, X_new: pd.DataFrame, y_new: Array, target: str) -> Iterator[str]:
     numbers = X.select_dtypes(float)
     step = len(y) // 5000 + 1
     with np.errstate(all="ignore"):  # a product is a sum of logarithms; columns that have none drop out
@@ -31,6 +32,9 @@ def about(X: pd.DataFrame, y: Array, X_new: pd.DataFrame, target: str) -> Iterat
     for name, values in X.select_dtypes("category").items():
         for text in [text for text in values.dropna().unique() if re.search(r"\b(sub)?total\b", text)][:1]:
             yield f"warning: {name!r} holds {text!r:.40}. If such rows add up others, delete them"
+    fitted, new = (hash_pandas_object(own.set_axis(outcomes)) for own, outcomes in ((X, y), (X_new, y_new)))
+    if (repeats := new.isin(fitted).sum()) > np.isfinite(y_new).sum() / 2:
+        yield f"warning: the training file also holds {rows(repeats)} of those to predict, so their coverage flatters"
     for name, values in X_new.items():
         if name in numbers:
             low, high = numbers[name].min(), numbers[name].max()

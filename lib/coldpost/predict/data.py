@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ class Request:
     """The arguments of `coldpost predict`."""
 
     train: str | Path
-    new: str | Path
+    new: str | Path  # if empty, a tenth of the training rows is held back in its place
     target: str
     level: float = 0.95
     drop: Sequence[str] = ()
@@ -55,7 +56,8 @@ class Data:
 
 def load(request: Request, notes: list[str], *, progress: bool = False) -> Data:
     spelling = request.spelling
-    table = read(request.train, [request.target], encoding=spelling.encoding, notes=notes, progress=progress)
+    open_table = partial(read, encoding=spelling.encoding, notes=notes, progress=progress)
+    table = open_table(request.train, [request.target])
     train, names, target = Reader(table, spelling, notes), table.names, table.find(request.target)
     group, time = (table.find(name) if name else None for name in (request.group, request.time))
     drop, keep, category = (set(map(table.find, own)) for own in (request.drop, request.keep, request.category))
@@ -64,6 +66,13 @@ def load(request: Request, notes: list[str], *, progress: bool = False) -> Data:
             f"{names[target]!r} is the target, so it cannot also be dropped, a category, a group or a time"
         )
     y, known = _target(train, target)
+    groups = None if group is None else _complete(table, group, train.labels(group), known)
+    times = None if time is None else _complete(table, time, _times(train, time), known)
+    if not request.new:
+        spare = _tenth(known, groups, times)
+        new, known = replace(table, cells=table.cells[spare], lines=table.lines[spare], aside=[]), known & ~spare
+        notes.append(f"held back {cautions.rows(len(new.lines))} of {table.name} to stand for new ones")
+    y, groups, times = y[known], *(None if own is None else own[known] for own in (groups, times))
 
     inputs, used, left_out = {}, {}, {}
     for place in tqdm(range(len(names)), "columns", leave=False, delay=2, disable=not progress):
@@ -84,14 +93,12 @@ def load(request: Request, notes: list[str], *, progress: bool = False) -> Data:
     if labels := [name for name, kind in used.items() if kind == "labels"]:
         notes.append(f"read as categories: {', '.join(map(repr, labels))}")
     X = pd.DataFrame(inputs, copy=False)
-    groups = None if group is None else _complete(table, group, train.labels(group), known)
-    times = None if time is None else _complete(table, time, _times(train, time), known)
 
-    expected = [*used, names[target]]
-    new = read(request.new, expected, lone=len(used) == 1, encoding=spelling.encoding, notes=notes, progress=progress)
+    if request.new:
+        new = open_table(request.new, [*used, names[target]], lone=len(used) == 1)
     X_new, y_new = _alike(Reader(new, spelling, notes, train), train, target, used)
-    notes += cautions.about(X, y[known], X_new, names[target])
-    return Data(names[target], X, y[known], table.lines[known], groups, times, new, X_new, y_new, used, left_out)
+    notes += cautions.about(X, y, X_new, y_new, names[target])
+    return Data(names[target], X, y, table.lines[known], groups, times, new, X_new, y_new, used, left_out)
 
 
 def _target(train: Reader, place: int) -> tuple[Array, np.ndarray]:
@@ -142,13 +149,21 @@ def _times(train: Reader, place: int) -> np.ndarray:
 def _complete(table: Table, place: int, values: np.ndarray | pd.Categorical, known: np.ndarray) -> np.ndarray:
     for row in np.flatnonzero(pd.isna(values) & known)[:1]:
         raise table.fault(row, place, "is missing, but every row needs its group and its time. Fill it in")
-    return (values.codes if isinstance(values, pd.Categorical) else values)[known]
+    return values.codes if isinstance(values, pd.Categorical) else values
+
+
+def _tenth(known: np.ndarray, groups: np.ndarray | None, times: np.ndarray | None) -> np.ndarray:
+    """The last tenth of the times, or else a random tenth of the groups or of the rows."""
+    units = times if times is not None else groups if groups is not None else np.arange(len(known))
+    distinct = np.unique(units[known])
+    order = distinct[::-1] if times is not None else np.random.default_rng(0).permutation(distinct)
+    return known & np.isin(units, order[: len(order) // 10 or 1])
 
 
 def _alike(new: Reader, train: Reader, target: int, used: dict[str, str]) -> tuple[pd.DataFrame, Array]:
     """The new file's inputs and target, read as the training file's were."""
     table, names = new.table, train.table.names
-    if table.header and train.table.header:
+    if table.header and (train.table.header or set(used) <= set(table.names)):
         places = {name: table.find(name) for name in used}
         if name_key(names[target]) in map(name_key, table.names):
             places[names[target]] = table.find(names[target])

@@ -73,6 +73,6 @@ def forecast(request: Request, notes: list[str] | None = None, *, progress: bool
     summary = pd.concat({check.name: check.scores(level) for check in checks}).droplevel(1)
     notes.append(f"fitted {data.target!r} to {rows(len(data.y))} of {len(data.used)} input{'s' * (len(data.used) > 1)}")
     for own in summary.itertuples():
-        fell_short = ". That is too few for chance: these rows differ from those fitted" * bool(own.most < level)
+        fell_short = ", clearly too few: they may differ from the rows fitted" * bool(own.most < level)
         notes.append(f"{100 * level:g}% intervals cover {own.coverage:.1%} of {own.Index} ({own.rows:,}){fell_short}")
     return Forecast(request, data, predictions, checks, summary, model.temperature_, notes)

@@ -34,14 +34,14 @@ DATE = re.compile(
 class Spelling:
     """What the user says of the files, where they cannot say it themselves."""
 
-    decimal: str = ""  # the mark in 1.234 and 1,234
+    decimal: str = ""  # "point" or "comma": the decimal mark in 1.234 and 1,234
     dates: str = ""  # "dmy", "mdy" or "ymd"
     missing: tuple[str, ...] = ()
     encoding: str = ""
 
     def __post_init__(self) -> None:
-        if self.decimal not in ("", ".", ",") or self.dates not in ("", "dmy", "mdy", "ymd"):
-            raise ValueError(f"decimal must be '.' or ',' and dates 'dmy', 'mdy' or 'ymd', got {self}")
+        if self.decimal not in ("", "point", "comma") or self.dates not in ("", "dmy", "mdy", "ymd"):
+            raise ValueError(f"decimal must be point or comma, and dates dmy, mdy or ymd, got {self}")
         try:
             "a".encode(self.encoding or "utf-8")
         except LookupError:

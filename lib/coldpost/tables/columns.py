@@ -129,7 +129,7 @@ class Reader:
         if len(self.marks) == 1:
             return min(self.marks)
         usual = not self.marks and self.table.separator in (",", " ", NONE, WORKBOOK)
-        return self.spelling.decimal or ("." if usual else "")
+        return {"point": ".", "comma": ","}.get(self.spelling.decimal, "." if usual else "")
 
     def _sample(self, place: int) -> Counter[str]:
         column = self.table.cells[:, place]

@@ -67,7 +67,8 @@ def _delimited(text: str, keys: Collection[str], lone: bool) -> Source:
     head = [line.strip("\r\n") for line in islice(lines, HEAD) if line.strip() and not line.startswith("# ")]
     lines.seek(0)
     sample = "\n".join(head).replace("\0", "")[:100_000]
-    dialect = clevercsv.Detector().detect(re.sub(" +", " ", sample), delimiters=list(",;\t| "))
+    tight = re.sub(" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))
+    dialect = clevercsv.Detector().detect(tight, delimiters=list(",;\t| "))
     separator = (dialect.delimiter if dialect else ",") or NONE
     if head and lone and name_key(head[0].strip('"')) in keys:
         separator = NONE

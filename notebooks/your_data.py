@@ -1,0 +1,129 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Intervals for your own table
+#
+# Give this notebook a table and the name of a column. It predicts that column for new rows, with an interval for each,
+# and shows how often such intervals hold the truth. There is nothing to tune. It calls the same functions as
+# `coldpost predict`, so it reads the same files and gives the same numbers.
+#
+# Edit the next cell, or leave the notebook as it is and run
+#
+#     papermill your_data.ipynb mine.ipynb -p train houses.csv -p new offers.csv -p target price -p out prices.csv
+#
+# By default it predicts the strength of concrete, in MPa, from its mix and its age.
+
+# %% tags=["parameters"]
+train = ""  # delimited text or a workbook; by default, the concrete data
+new = ""  # the rows to predict; by default, a tenth of `train` is held back
+target = "compressive_strength"  # a name, or a position from 1 where the file has no header
+level = 0.95
+group = ""  # a column: calibrate for new groups, such as patients or sites
+time = ""  # a column: calibrate for later rows
+drop = []  # columns to leave out
+keep = []  # columns to use though they look like identifiers or free text
+category = []  # columns to read as labels though they hold numbers
+missing = []  # more spellings of a missing value, such as "-999"
+decimal = ""  # "point" or "comma", where 1.234 or 1,234 leaves it open
+dates = ""  # "dmy", "mdy" or "ymd", where 01/02/03 leaves it open
+encoding = ""  # of text that is neither Unicode nor Windows-1252
+out = ""  # a CSV file to write the predictions to
+report = ""  # an HTML file to write the report to
+
+# %%
+from pathlib import Path
+
+from coldpost import record
+from coldpost.parameters import convert
+from coldpost.plotting import show
+from coldpost.predict import Request, forecast, save
+from coldpost.prose import plain, say, tabulate
+from coldpost.report import columns, coverage, residuals
+from coldpost.shipped import DATA
+from coldpost.tables import Spelling
+
+
+def texts(value):
+    """Papermill may pass a list, text such as "a, b", or a number."""
+    return tuple(convert("a list", list(map(str, value)) if isinstance(value, list) else str(value), [""]))
+
+
+# %% [markdown]
+# ## Read and fit
+#
+# A cell that could be read in two ways stops the run, with its line and the fix. Every other choice is noted here.
+
+# %%
+request = Request(
+    train or DATA / "concrete.csv",
+    new,
+    str(target),
+    convert("level", level, 0.95),
+    drop=texts(drop),
+    keep=texts(keep),
+    category=texts(category),
+    group=str(group),
+    time=str(time),
+    spelling=Spelling(decimal, dates, texts(missing), encoding),
+)
+result = forecast(request)
+say("\n".join(f"- {plain(note)}" for note in result.notes))
+
+# %%
+tabulate(columns(result))
+
+# %% [markdown]
+# Look for a column that you will not know when you predict, or that was computed from the target. It would make every
+# figure below look better than it is. Put it in `drop`.
+#
+# ## The predictions
+#
+# The first few, each with the line of its file:
+
+# %%
+first = result.predictions.assign(observed=result.data.y_new).set_axis(result.data.new.lines).head()
+tabulate(first.rename_axis("line").dropna(axis=1, how="all"), digits=3 if train else 2)
+
+# %% [markdown]
+# ## Can the intervals be trusted?
+#
+# Training rows are judged by predictions made without them. These also set the predictive temperature, so their
+# coverage is near the level by construction. The real test is that of new rows, where their outcomes are known.
+# `least` and `most` are 95% limits on the coverage, `width` is the median interval's, and `rmse` is the root mean
+# squared error.
+
+# %%
+tabulate(result.summary.rename_axis("checked on"), digits=2)
+
+# %%
+show(coverage(result), "your_data_coverage")
+
+# %% [markdown]
+# Points under the diagonal are intervals that promise more than they deliver. The promise is about the average row,
+# so look also for places where the misses gather, and for a slope or a curve that the model did not catch.
+
+# %%
+show(residuals(result), "your_data_residuals")
+
+# %% [markdown]
+# ## Keep the results
+#
+# Files are written only if `out` or `report` names them.
+
+# %%
+save(result, Path(out) if out else None, Path(report) if report else None)
+last = result.summary.iloc[-1]
+record(checked_on=last.name, rows=int(last.rows), coverage=last.coverage)
+
+# %% [markdown]
+# ## Things to try
+#
+# 1. Set `drop = ["age"]`. The error grows. Does the coverage fall?
+# 2. The concrete data test most mixes at several ages, so a held-back row usually has relatives among those fitted.
+#    Set `group = "cement"`, which keeps them together, to see what the intervals must be for a mix never tried.

@@ -1,0 +1,169 @@
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from coldpost.predict import Request, forecast, run, save
+from coldpost.predict.data import load
+from coldpost.predict.output import csv_bytes
+
+
+def sample(rows=60, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.uniform(0, 9, rows).round(2), "town": rng.choice(["Köln", "Bonn"], rows)})
+    return table.assign(y=(2 * table.x + 3 * (table.town == "Bonn") + rng.normal(size=rows)).round(2))
+
+
+def files(folder, train, new=None, target="y", **options):
+    for name, content in (("train.csv", train), ("new.csv", sample(9, 1) if new is None else new)):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (folder / name).write_text(text, "utf-8")
+    return Request(folder / "train.csv", folder / "new.csv", target, **options)
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def loaded(*tables, **options):
+        data = load(files(tmp_path, *tables, **options), notes := [])
+        return data, "\n".join(notes)
+
+    return loaded
+
+
+def written(result):
+    return list(csv.reader(io.StringIO(csv_bytes(result).decode(), newline="")))
+
+
+def test_intervals_cover_new_rows_and_say_so(tmp_path):
+    new = sample(400, 1)
+    result = forecast(files(tmp_path, sample(200), new, level=0.9))
+    out = pd.read_csv(io.BytesIO(csv_bytes(result)))
+    pd.testing.assert_frame_equal(out[list(new)], new)
+    covered = out.y.between(out.lower, out.upper).mean()
+    assert 0.83 < covered < 0.97 and (out.y - out.prediction).std() < 1.2
+    assert f"90% intervals cover {covered:.1%} of new rows (400)" in result.notes
+
+
+def test_a_shift_is_called_out(tmp_path):
+    result = forecast(files(tmp_path, sample(), sample(40, 1).eval("y = y + 9")))
+    assert "clearly too few" in result.notes[-1]
+
+
+def test_files_as_saved_give_the_same_numbers(tmp_path):
+    clean = forecast(files(tmp_path, sample()))
+    train = "Survey\n\n" + sample().to_csv(index=False, sep=";", decimal=",") + "Total;;999\n"
+    new = sample(9, 1).assign(town=lambda own: " " + own.town.str.upper())[["town", "x"]].rename(columns=str.title)
+    pd.testing.assert_frame_equal(forecast(files(tmp_path, train, new)).predictions, clean.predictions)
+
+
+def test_every_row_comes_out_as_typed_and_formulas_stay_text(tmp_path):
+    new = '=id;x;town;lower\n007;1,50;Köln;-1\n"=1+1";?; BONN ;-A1\n"a,""b""\nc";2;Ulm;@x\nTotal;3,5;;\n'
+    rows = written(forecast(files(tmp_path, sample(), new)))
+    assert rows[0] == ["'=id", "x", "town", "lower", "prediction_2", "lower_2", "upper_2"]
+    assert [row[:4] for row in rows[1:]] == [
+        ["007", "1,50", "Köln", "-1"],
+        ["'=1+1", "?", " BONN ", "'-A1"],
+        ['a,"b"\nc', "2", "Ulm", "'@x"],
+        ["Total", "3,5", "", ""],
+    ]
+    assert [all(row[4:]) for row in rows[1:]] == [True, True, True, False]
+
+
+def test_a_large_offset_keeps_its_intervals(tmp_path):
+    rows = written(forecast(files(tmp_path, sample().eval("y = y + 1e9"))))
+    assert all(float(row[-2]) + 1 < float(row[-3]) < float(row[-1]) - 1 for row in rows[1:])
+
+
+def test_columns_that_cannot_help_are_left_out_and_named(loaded):
+    rows = np.arange(60)
+    extra = {"n": rows + 1, "OrderID": rows**2, "remark": [f"row {row} ok" for row in rows], "one": 1, "none": ""}
+    train = sample().assign(**extra, year=1950 + rows, paid=rows**2, secret=0.5 * rows)
+    data, notes = loaded(train, train[["x", "town", "year", "paid"]], drop=["Secret"])
+    assert list(data.used) == ["x", "town", "year", "paid"]
+    assert all(repr(name) in notes for name in [*extra, "secret"])
+    data, _ = loaded(train, train, keep=["n"], category=["year"])
+    assert (data.used["n"], data.used["year"]) == ("numbers", "labels")
+
+
+def test_rows_without_a_target_are_counted(loaded):
+    data, notes = loaded(sample().assign(y=lambda own: own.y.mask(own.index.isin([3, 7]))))
+    assert len(data.y) == 58 and "2 rows without a target, from line 5" in notes
+
+
+@pytest.mark.parametrize("formula", ["x + z", "x * z", "1.8 * z + 32"])
+def test_a_target_that_follows_from_its_inputs_is_called_out(loaded, formula):
+    train = sample().assign(z=sample(60, 2).x + 1).eval(f"y = {formula}")
+    assert f"follows exactly from {'' if '32' in formula else repr('x') + ', '}'z'." in loaded(train, train)[1]
+
+
+def test_other_cautions(loaded):
+    assert "warning" not in loaded(sample())[1]
+    assert "also holds 9 rows" in loaded(sample(), sample()[:9])[1]
+    assert "--missing -999" in loaded(sample().assign(x=lambda own: own.x.mask(own.index == 3, -999)))[1]
+    assert "'subtotal'" in loaded(sample().assign(town=lambda own: own.town.mask(own.index == 3, "Subtotal")))[1]
+    _, notes = loaded(sample(), "x,town,y\n90,Ulm,soon\n1,Bonn,3\n")
+    assert all(part in notes for part in ("far outside", "not seen in training, such as 'ulm'", "not checked"))
+
+
+@pytest.mark.parametrize("columns", [["x", "town", "y"], ["x", "town"]])
+def test_files_without_headers_match_by_position(loaded, columns):
+    train, new = (own.to_csv(index=False, header=False) for own in (sample(), sample(9, 1)[columns]))
+    data, _ = loaded(train, new, target="3")
+    assert data.X_new["column 1"].tolist() == sample(9, 1).x.tolist()
+    assert np.isfinite(data.y_new).all() == ("y" in columns)
+
+
+@pytest.mark.parametrize(
+    ("train", "new", "options", "message"),
+    [
+        (sample(), None, {"target": "town"}, "must be numbers"),
+        (sample(), None, {"drop": ["twon"]}, "Did you mean 'town'"),
+        (sample(), None, {"drop": ["y"]}, "is the target"),
+        (sample(), None, {"drop": ["x", "town"]}, "no column to predict from"),
+        (sample(), None, {"level": 95}, "between 0 and 1"),
+        (sample(), None, {"time": "town"}, "neither a date nor a number"),
+        (sample().replace({"town": {"Bonn": ""}}), None, {"group": "town"}, "every row needs its group"),
+        (sample(), "x,towns\n1,Bonn\n", {}, "new.csv has no column 'town'. Did you mean 'towns'"),
+        (sample(), "x,town\n1 kg,Bonn\n", {}, "new.csv, line 2: '1 kg'"),
+        (sample(), "1,Bonn,3,4\n", {}, "has 4 columns"),
+        (sample().to_csv(index=False) + f",,{sample().y.sum():.2f}\n", None, {}, "line 62.*sum of those above"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_bad_input_names_its_cause(loaded, train, new, options, message):
+    with pytest.raises(ValueError, match=message):
+        loaded(train, new, **options)
+
+
+def test_groups_and_times_choose_the_rows_held_out(tmp_path):
+    days = pd.date_range("2024-01-01", periods=200).strftime("%d/%m/%Y")
+    request = replace(files(tmp_path, sample(200).assign(site=np.arange(200) % 40, day=days), level=0.8), new="")
+    later = forecast(replace(request, time="day"))
+    assert later.data.new.lines.tolist() == list(range(182, 202))
+    assert later.summary.index.tolist() == ["later training rows", "new rows"] and later.summary.rows.iloc[0] < 180
+    sites = forecast(replace(request, group="site"))
+    assert "site" not in sites.data.used and (len(set(sites.data.groups)), len(sites.data.y)) == (36, 180)
+
+
+def test_output_is_never_over_an_input_and_a_failure_leaves_the_old_one(tmp_path):
+    request = files(tmp_path, sample())
+    (link := tmp_path / "link.csv").hardlink_to(request.new)
+    (out := tmp_path / "out.csv").write_text("old")
+    for paths, message in [
+        ((request.train, None), "is an input"),
+        ((None, link), "is an input"),
+        ((out, out), "cannot both"),
+        ((tmp_path, None), "not a file"),
+        ((out, out / "report.html"), "not a file"),
+        ((tmp_path / "out.xlsx", None), "written as CSV"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            run(request, *paths)
+    with pytest.raises(ValueError, match="needs at least"):
+        run(replace(request, level=0.999), out, None)
+    assert out.read_text() == "old"
+    save(result := forecast(request), out)
+    assert out.read_bytes() == csv_bytes(result)
