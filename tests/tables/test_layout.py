@@ -55,21 +55,29 @@ def test_rows_survive_the_joins_between_blocks(table):
     assert found.cells[:, 0].tolist() == [str(row) for row in range(1234)]
 
 
-@pytest.mark.parametrize("first", ["1,a,2", "?,a,2", ",a,2", "1,b,1"])
+@pytest.mark.parametrize("first", ["1,a,2", "?,a,2", ",a,2", "1,b,1", "1,,"])
 def test_a_file_without_a_header_keeps_its_first_row(table, first):
     found = table(f"{first}\n3,b,4\n5,a,6\n7,a,8\n", ["1"])
     assert found.header is None and len(found.cells) == 4 and found.find("3") == 2
 
 
-@pytest.mark.parametrize(("header", "name"), [("land,2019,2020", "2020"), ("0,1,2", "2"), (",x,Y ", "y")])
+@pytest.mark.parametrize(
+    ("header", "name"), [("land,2019,2020", "2020"), ("0,1,2", "2"), (",x,Y ", "y"), ("# a x y", "y")]
+)
 def test_unusual_headers(table, header, name):
-    found = table(f"{header}\n7,5,6\n8,3,4\n", [name])
+    found = table(header + "\n7,5,6\n8,3,4\n".replace(",", "," if "," in header else " "), [name])
     assert found.find(name) == 2 and len(found.cells) == 2
 
 
 @pytest.mark.parametrize(("name", "cells"), [("x", ["1,5", "2,5"]), ("home town", ["New York", "Los Angeles"])])
 def test_one_column_is_not_split(table, name, cells):
-    assert table("\n".join([name, *cells]), [name, "y"], lone=True).cells[:, 0].tolist() == cells
+    assert table("\n".join([name, *cells]), [name], optional="y").cells[:, 0].tolist() == cells
+
+
+def test_rows_may_all_stop_before_an_optional_last_column(table):
+    assert table("a,b,y\n1,2\n3,4\n", ["a", "b"], optional="y").cells.tolist() == [["1", "2", ""], ["3", "4", ""]]
+    with pytest.raises(ValueError, match="line 3 has 2 cells"):
+        table("a,b,y\n1,2,5\n3,4\n", ["a", "b"], optional="y")
 
 
 def test_names(table):

@@ -95,7 +95,7 @@ def load(request: Request, notes: list[str], *, progress: bool = False) -> Data:
     X = pd.DataFrame(inputs, copy=False)
 
     if request.new:
-        new = open_table(request.new, [*used, names[target]], lone=len(used) == 1)
+        new = open_table(request.new, list(used), optional=names[target])
     X_new, y_new = _alike(Reader(new, spelling, notes, train), train, target, used)
     notes += cautions.about(X, y, X_new, y_new, names[target])
     return Data(names[target], X, y, table.lines[known], groups, times, new, X_new, y_new, used, left_out)

@@ -60,7 +60,7 @@ def label(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    return re.sub("[ _]", "", label(name))
+    return re.sub("^# |[ _]", "", label(name))
 
 
 def is_money(unit: str) -> bool:

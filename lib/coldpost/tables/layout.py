@@ -61,21 +61,25 @@ def read(
     name: str | Path,
     expected: Collection[str] = (),
     *,
-    lone: bool = False,
+    optional: str = "",
     encoding: str = "",
     notes: list[str] | None = None,
     progress: bool = False,
 ) -> Table:
-    """The table in a file. `expected` names help to find the header, and `lone` says that one column would do."""
-    keys, said, shown = {name_key(own) for own in expected}, list[str](), Path(name).name
+    """The table in a file. The names of the columns that it must have, and of one that it may, find the header."""
+    keys, said, shown = {name_key(own) for own in (*expected, optional) if own}, list[str](), Path(name).name
+    lone = len(expected) == 1 and bool(optional)
     try:
         separator, count, rows = source.rows(name, keys, lone=lone, encoding=encoding, notes=said)
         rows = (row for row in rows if any(map(str.strip, row[1])))
         header, head = _header(list(islice(rows, HEAD)), keys, said)
         width = len(header or head[0][1])
         source.check_size(count - HEAD, width)
+        needed = max(place for place, own in enumerate(header, 1) if own.strip()) if header else width
+        if header and name_key(header[-1]) == name_key(optional) and all(len(own) < width for _, own in head):
+            needed = min(needed, width - 1)  # rows that stop before a target not yet known
         with tqdm(chain(head, rows), shown, count, leave=False, unit=" rows", delay=2, disable=not progress) as bar:
-            cells, lines, aside = _body(iter(bar), header, width, said)
+            cells, lines, aside = _body(iter(bar), header, width, needed, said)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
     if notes is not None:
@@ -110,12 +114,16 @@ def _header(head: list[Row], keys: set[str], notes: list[str]) -> tuple[list[str
     start = max(named, key=lambda row: (named[row], len(head[row][1]) == width, _filled(head[row][1])))
     if not named[start]:
         start = next((row for row in wide if len(head[row][1]) >= width), wide[0])
-    line, first = head[start]
-    if start:
-        notes.append(f"skipped what is above line {line}, from {' '.join(head[0][1]).strip()!r:.60}")
+    first = head[start][1]
     words = _words_over_values(first, head[start + 1 :])
     counted = len(first) > 2 and [cell for cell in first if cell] == [str(place) for place in range(_filled(first))]
-    if not (named.get(start) or any(words) or counted) and any(map(is_value, first)):
+    headless = not (named.get(start) or any(words) or counted) and any(map(is_value, first))
+    while headless and start and len(head[start - 1][1]) == width and any(map(is_value, head[start - 1][1])):
+        start -= 1  # a record with many gaps is no title
+    line = head[start][0]
+    if start:
+        notes.append(f"skipped what is above line {line}, from {' '.join(head[0][1]).strip()!r:.60}")
+    if headless:
         notes.append(f"line {line} holds values, so there is no header and the columns go by position")
         return None, head[start:]
     return first[1:] if first[0] == "#" and len(first) == width + 1 else first, head[start + 1 :]
@@ -132,7 +140,7 @@ def _words_over_values(cells: list[str], rows: list[Row]) -> list[bool]:
 
 
 def _body(
-    rows: Iterator[Row], header: list[str] | None, width: int, notes: list[str]
+    rows: Iterator[Row], header: list[str] | None, width: int, needed: int, notes: list[str]
 ) -> tuple[np.ndarray, NDArray[np.int64], list[Row]]:
     """The records' cells and lines, and the other rows. Rows are packed as they come, but for the last few."""
     aside: dict[str, list[Row]] = defaultdict(list)
@@ -153,7 +161,6 @@ def _body(
                 raise ValueError(f"line {line} has {len(cells)} cells, not {width}: {repr(cells)[1:-1]:.80}. {fix}")
         blocks.append(np.array(kept, dtype=np.dtypes.StringDType()).reshape(-1, width))
 
-    needed = max(place for place, name in enumerate(header, 1) if name.strip()) if header else width
     blocks: list[np.ndarray] = []
     lines: list[int] = []
     block = list(islice(rows, HEAD))
