@@ -102,7 +102,7 @@ def measure(name: str, split: int) -> list[dict[str, Any]]:
     law = model.predict_law(X_new)
     rows = [scores("coldpost", law.mean, law.log_density(y_new))]
     for level in LEVELS:
-        hits = (law.interval(level)[:, 0] <= y_new) & (y_new <= law.interval(level)[:, 1])
+        hits = law.covers(y_new, level)
         rows[0] |= {f"cover {level}": hits.mean(), f"fresh cover {level}": hits[fresh].mean()}
     rows[0]["width"] = matched_width(law.interval(0.95), y_new)
 

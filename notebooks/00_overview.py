@@ -117,6 +117,12 @@ record(known_ratio=standard, cooled_ratio=cold, t_star=fitted, rho_star=rho_star
 # | [07 The linear teacher](07_linear_teacher.ipynb) | Are MB's expectations met? (§7.2 and Figure 2) |
 # | [08 Nonlinear teachers](08_nonlinear_teachers.ipynb) | Where does cooling help? (MB, §7.3 and Figure 3) |
 # | [09 Real data](09_uci.ipynb) | Does tempering help on real tables? (MB, §7.4, Table 1 and Figure 4) |
+# | [10 When is it cold?](10_when_is_it_cold.ipynb) | What is the true phase diagram, and what should one do? |
+# | [11 Fluctuations](11_fluctuations.ipynb) | How far is one data set from the limits? |
+# | [12 A recipe that calibrates](12_a_recipe_that_calibrates.ipynb) | What does it take on a real table? |
+# | [13 Misspecification](13_misspecification.ipynb) | When is one temperature not enough? |
+# | [14 Beyond random features](14_beyond_random_features.ipynb) | Does any of it hold for trained networks? |
+# | [Your data](your_data.ipynb) | What are the intervals for my own table? |
 # | [Verdicts](verdicts.ipynb) | Which claims hold? |
 #
 # Each claim is tested twice where its text needs mending: *as printed*, and *as repaired* by the smallest change that

@@ -27,12 +27,12 @@ from coldpost.prose import say, tabulate
 claims = ledger.gather(ledger.sources(folder, notebooks))
 missing = [id for id in CLAIMS if id not in set(claims.id)]
 if missing:
-    say(f"**This ledger is partial.** It has no verdict on {', '.join(missing)}, whose notebooks were not run.")
+    say(f"**This ledger is partial.** Its notebooks give no verdict on {', '.join(missing)}.")
 
 # %% [markdown]
 # ## At a glance
 #
-# Each verdict of a claim is listed in the order of the full table below.
+# Each verdict of a claim is listed in the order of the full table below, and links to its evidence.
 
 # %%
 tabulate(ledger.summary(claims))
@@ -48,7 +48,10 @@ for reading, rows in claims.groupby("reading"):
 # Each row says what was tested, where, and what came out. `coldpost reproduce` also writes this table as `claims.csv`.
 
 # %%
-tabulate(claims[["id", "reading", "verdict", "criterion", "measured", "setting", "notebook"]])
+evidence = [
+    ledger.link(row, f"{row['id']}, as {row['reading']}: {row['verdict']}") for row in claims.to_dict("records")
+]
+tabulate(claims.assign(verdict=evidence)[["verdict", "criterion", "measured", "setting"]])
 
 # %% [markdown]
 # ## Things to try

@@ -1,8 +1,10 @@
 """Verdicts: computed from a notebook's checks, and gathered into one table."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 import numpy as np
@@ -11,7 +13,7 @@ import pandas as pd
 from coldpost import shipped
 from coldpost.checks import one_of
 from coldpost.claims import CLAIMS
-from coldpost.prose import markdown, places, plain
+from coldpost.prose import Markdown, markdown, places, plain
 from coldpost.recording import collect, publish
 
 COLUMNS = ["id", "paper", "where", "claim", "reading", "setting", "criterion", "measured", "verdict", "notebook"]
@@ -40,7 +42,19 @@ def judge(
     row |= {"setting": setting, "criterion": criterion, "measured": measured, "verdict": verdict}
     details = "".join(f"\n> - *{key.title()}:* {plain(row[key])}" for key in ("criterion", "measured", "setting"))
     head = f"**{id}, as {reading}: {verdict}** ({plain(setting.partition(';')[0])})"
-    publish("claims", [row], markdown(f"> {head}. {plain(claim.claim)}\n>{details}"))
+    publish("claims", [row], markdown(f'> <span id="{anchor(row)}"></span>{head}. {plain(claim.claim)}\n>{details}'))
+
+
+def anchor(row: Any) -> str:
+    """The name by which a link finds a verdict in its notebook."""
+    return (
+        f"{row['id'].lower()}-{zlib.crc32(repr([row[key] for key in ('reading', 'setting', 'criterion')]).encode()):x}"
+    )
+
+
+def link(row: Any, text: str) -> Markdown:
+    """From the ledger to a row's evidence."""
+    return Markdown(f"[{plain(text)}]({quote(row['notebook'])}.ipynb#{anchor(row)})")
 
 
 def survey(
@@ -97,7 +111,12 @@ def gather(notebooks: Iterable[Path]) -> pd.DataFrame:
 
 
 def summary(claims: pd.DataFrame) -> pd.DataFrame:
-    """One line for each claim, with its verdicts under each reading."""
-    verdicts = claims.groupby(["id", "reading"])["verdict"].agg("; ".join).unstack()
-    head = claims.drop_duplicates("id").set_index("id")[["where", "claim"]]
-    return head.join(verdicts.reindex(columns=READINGS)).fillna("")
+    """One line for each claim, with its verdicts under each reading, each linked to its evidence."""
+    lines = {}
+    for id, rows in claims.groupby("id", sort=False):
+        cells = {reading: rows[rows.reading == reading].to_dict("records") for reading in READINGS}
+        lines[id] = rows.iloc[0][["where", "claim"]].to_dict() | {
+            reading: Markdown("; ".join(link(row, row["verdict"]).text for row in some))
+            for reading, some in cells.items()
+        }
+    return pd.DataFrame.from_dict(lines, orient="index", columns=["where", "claim", *READINGS]).rename_axis("id")

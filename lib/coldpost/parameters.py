@@ -30,6 +30,8 @@ RANGES = {
     "psi1": Range(1.0, 0.01, 1000),
     "psi1_grid": Range([1.0], 0.01, 1000),
     "psi2": Range(1.0, 0.01, 100),
+    "d_grid": Range([1], 8, 2000),
+    "splits": Range(1, 1, 20),
     "hidden": Range(1, 1, 10_000),
     "prior_scale": Range(1.0, 1e-6, 1e9),
     "results": Range(""),

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from IPython.display import display
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
@@ -92,6 +94,29 @@ def categories(ax: Axes, cells: pd.DataFrame, names: Sequence[str], *, rows: str
     ax.set(ylim=(len(cells), 0))
     ax.tick_params(length=0)
     sns.despine(ax=ax, left=True, bottom=True)
+
+
+def phase(ax: Axes, x: Any, y: Any, temperature: Any, ratio: Any, *, reach: float = 10) -> None:
+    """A map of T★ on logarithmic axes, grey where there is none, with a line where `ratio` is 1."""
+    ax.pcolormesh(x, y, temperature, shading="gouraud", rasterized=True, **_temperature_colours(reach))
+    if ratio.min() < 1 < ratio.max():
+        ax.contour(x, y, np.log(ratio), [0.0], colors="black", linewidths=1.2)
+    ax.set(xscale="log", yscale="log", facecolor="0.75")
+
+
+def phase_points(ax: Axes, temperature: pd.Series, *, reach: float = 10) -> None:
+    """Simulated temperatures, indexed by their place on the map."""
+    x, y = zip(*temperature.index, strict=True)
+    ax.scatter(x, y, c=temperature, s=60, edgecolors="black", linewidths=0.6, zorder=3, **_temperature_colours(reach))
+
+
+def phase_key(figure: Figure, axes: list[Axes], *, reach: float = 10) -> None:
+    colours = ScalarMappable(**_temperature_colours(reach))
+    figure.colorbar(colours, ax=axes, extend="both", label="cold  ←  T★  →  hot", aspect=25, pad=0.02)
+
+
+def _temperature_colours(reach: float) -> dict[str, Any]:
+    return {"cmap": "RdBu_r", "norm": LogNorm(1 / reach, reach)}
 
 
 def show(figure: Figure, name: str) -> None:

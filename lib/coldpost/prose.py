@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,13 @@ import pandas as pd
 from IPython.display import display
 
 SYMBOLS = {"psi1": "ψ₁", "psi2": "ψ₂", "noise": "τ²", "ridge": "λ", "rho": "ρ", "temperature": "T"}
+
+
+@dataclass(frozen=True)
+class Markdown:
+    """A table's cell that is Markdown already, and is not to be escaped."""
+
+    text: str
 
 
 def number(value: Any, digits: int = 3) -> str:
@@ -73,6 +81,7 @@ def tabulate(table: pd.DataFrame, *, digits: int = 3) -> None:
     """Show a table, with a named index as its first columns."""
     table = table.reset_index(drop=not any(table.index.names))
     head = [SYMBOLS.get(name, name) for name in table.columns]
-    lines = [[plain(number(cell, digits)) for cell in row] for row in [head, *table.itertuples(index=False)]]
+    rows = [head, *table.itertuples(index=False)]
+    lines = [[cell.text if isinstance(cell, Markdown) else plain(number(cell, digits)) for cell in row] for row in rows]
     lines.insert(1, [":--"] * len(head))
     say("\n".join(f"| {' | '.join(line)} |" for line in lines))

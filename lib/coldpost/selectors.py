@@ -181,6 +181,12 @@ def solved(scan: Scan, *, least: float = 1e-6) -> float:
     return float(max(T[0] - gap[0] / slope, least)) if slope > 0 else 1.0
 
 
+def leave_one_out(posterior: Posterior, alpha: float) -> float:
+    """Not MB's: the predictive temperature for evidence noise, from every row's error when it is left out."""
+    variance = posterior.evidence_noise(alpha) * (1 + posterior.leave_one_out_leverage(alpha))
+    return float(np.mean(posterior.leave_one_out(alpha) ** 2) / np.mean(variance))
+
+
 def residual_noise(scan: Scan) -> float:
     """§6.2's noise estimate: the validation error at the highest temperature, which is the most regularised model."""
     return float(metrics.mse(scan.law, scan.y)[-1])

@@ -112,7 +112,7 @@ def test_an_input_typed_far_too_large_does_no_harm(model):
 
 def test_too_few_rows_for_a_level_say_how_many_are_needed():
     small = TemperedRegressor().fit(X[:12], y[:12])
-    with pytest.raises(ValueError, match="at least 99 .* has 12"):
+    with pytest.raises(ValueError, match=r"at least 99 .* has 12"):
         small.predict_interval(X_new, 0.99)
 
 
@@ -207,7 +207,7 @@ def test_columns_are_matched_by_name(framed):
     table, _ = frame(20, 1)
     shuffled = table[["when", "kind", "x"]].assign(extra=1).astype({"kind": "category", "x": "Float64"})
     assert_array_equal(framed.predict(shuffled), framed.predict(table))
-    with pytest.raises(ValueError, match="'kind'.*'Kind'"):
+    with pytest.raises(ValueError, match=r"'kind'.*'Kind'"):
         framed.predict(table.rename(columns={"kind": "Kind"}))
 
 

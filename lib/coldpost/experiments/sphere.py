@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -36,6 +37,14 @@ class Reading(NamedTuple):
 STATED = Reading("known", "likelihood")  # the model that LBZ describe and say they simulate
 PLOTTED = Reading("evidence", "predictive", "wide")  # what their formulas (17), (21) and (22) compute as λ → 0
 REPAIRED = Reading("evidence", "predictive")  # the same variance, against the error that the model really makes
+
+
+class Draw(NamedTuple):
+    X: Array
+    y: Array
+    X_test: Array
+    y_test: Array
+    truth: Array  # y_test without its noise
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,28 @@ class Experiment:
             table[f"limit_{name}"] = np.tile(np.stack([getattr(one, name) for one in limits], axis=2).ravel(), trials)
         return table.reset_index().assign(d=d)
 
+    def draw(self, trial: int) -> Draw:
+        """One trial's data, at one noise level, for experiments of one's own. `simulate` uses the same."""
+        n = max(round(self.psi2 * self.d), 1)
+        X, X_test, clean, truth, errors, test_errors = self._raw(trial, n)
+        spread = np.sqrt(float(non_negative("noise", self.noise)))
+        return Draw(X, clean + spread * errors, X_test, truth + spread * test_errors, truth)
+
+    def features(self, trial: int, *inputs: Array) -> list[Array]:
+        """One trial's random features, at the greatest width, for each matrix of inputs."""
+        N = max(round(float(np.max(self.psi1)) * self.d), 1)
+        check_size(self.d, sum(map(len, inputs)), N)
+        directions = sphere(N, self.d, stream(self.seed, trial, "directions"))
+        return [random_features(X, directions, resolve(self.activation)) for X in inputs]
+
+    def _raw(self, trial: int, n: int) -> tuple[Array, ...]:
+        """The training and test inputs, the teacher's values there, and standard normal errors for each."""
+        rng = partial(stream, self.seed, trial)
+        X, X_test = sphere(n, self.d, rng("inputs")), sphere(self.test_points, self.d, rng("test inputs"))
+        teacher = polynomial_teacher(self.d, rng("teacher"), nonlinear=self.nonlinear)
+        errors = rng("noise").standard_normal(n), rng("test noise").standard_normal(self.test_points)
+        return X, X_test, teacher(X), teacher(X_test), *errors
+
     def _trial(
         self,
         trial: int,
@@ -119,15 +150,9 @@ class Experiment:
         readings: Sequence[Reading],
         temperatures: Array,
     ) -> Iterator[dict[str, Array]]:
-        def draw(purpose: str) -> np.random.Generator:
-            return stream(self.seed, trial, purpose)
-
-        X, X_test = sphere(n, self.d, draw("inputs")), sphere(self.test_points, self.d, draw("test inputs"))
-        teacher = polynomial_teacher(self.d, draw("teacher"), nonlinear=self.nonlinear)
-        y = teacher(X)[:, None] + np.outer(draw("noise").standard_normal(n), np.sqrt(noises))
-        truth, errors = teacher(X_test), draw("test noise").standard_normal(self.test_points)
-        directions, sigma = sphere(max(sizes), self.d, draw("directions")), resolve(self.activation)
-        Z, Z_test = random_features(X, directions, sigma), random_features(X_test, directions, sigma)
+        X, X_test, clean, truth, training_errors, errors = self._raw(trial, n)
+        y = clean[:, None] + np.outer(training_errors, np.sqrt(noises))
+        Z, Z_test = self.features(trial, X, X_test)
         for N, alpha in zip(sizes, alphas, strict=True):
             test = Posterior(Z[:, :N], y).at(Z_test[:, :N])
             for (k, noise), (rule, tempering, _) in product(enumerate(noises), readings):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 
@@ -26,6 +27,13 @@ def root_mean_square(values: pd.Series, by: pd.Series) -> pd.DataFrame:
     squares = (values**2).groupby(by.to_numpy())
     root = squares.mean() ** 0.5
     return pd.DataFrame({"simulated": root, "se": squares.sem() / (2 * root)})
+
+
+def rate(table: pd.DataFrame) -> tuple[float, float]:
+    """The exponent of a power law through a table's means, by least squares on logarithms, and its standard error."""
+    x = np.log(table.index.to_numpy(dtype=float))
+    weights = (x - x.mean()) / (np.sum((x - x.mean()) ** 2) or np.nan)
+    return weights @ np.log(table["simulated"]), float(np.linalg.norm(weights * table["se"] / table["simulated"]))
 
 
 def agrees(table: pd.DataFrame, slack: float) -> pd.Series:

@@ -23,7 +23,7 @@ MOST_CELLS = 500_000_000  # rows times encoded inputs
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The training rows that calibrated a fit: their positions, their targets, and their laws as predicted without them."""
+    """The training rows that calibrated a fit: their positions, their targets, and their held-out laws."""
 
     rows: Rows
     y: Array

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,6 +65,17 @@ class PredictiveLaw:
         ends = [-self._from_above(chance, 1 / self.skew), self._from_above(chance, self.skew)]
         return np.column_stack([self.mean + self.scale * (end - self._shift) for end in ends])
 
+    def covers(self, y: ArrayLike, level: float = 0.95) -> Any:
+        """Whether each y lies in its interval."""
+        lower, upper = self.interval(level).T
+        return (lower <= self._checked(y)) & (self._checked(y) <= upper)
+
+    def _checked(self, y: ArrayLike) -> Array:
+        y = real("y", y)
+        if y.shape != self.mean.shape:
+            raise ValueError(f"y must have one value for each of the {len(self.mean)} rows, got shape {y.shape}")
+        return y
+
     @property
     def _shift(self) -> Array:
         """From the mode to the mean, in units of `scale`."""
@@ -72,10 +84,7 @@ class PredictiveLaw:
 
     def _standard(self, y: ArrayLike) -> tuple[Array, Array]:
         """The value of the underlying t, and twice the weight of its half."""
-        y = real("y", y)
-        if y.shape != self.mean.shape:
-            raise ValueError(f"y must have one value for each of the {len(self.mean)} rows, got shape {y.shape}")
-        z = (y - self.mean) / self.scale + self._shift
+        z = (self._checked(y) - self.mean) / self.scale + self._shift
         stretch = np.where(z > 0, self.skew, 1 / self.skew)
         return z / stretch, 2 / (1 + stretch**-2)
 

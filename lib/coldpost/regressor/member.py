@@ -31,8 +31,8 @@ class Member:
         return np.concatenate([self.family(X[rows]) @ self.weights for rows in blocks(len(X))])
 
     def leverage(self, X: Matrix) -> Array:
-        assert (spectrum := self.spectrum)
-        parts = []
+        spectrum, parts = self.spectrum, []
+        assert spectrum
         for rows in blocks(len(X)):
             Z = self.family(X[rows]).astype(np.float64, copy=False)
             squares = spectrum.right_coordinates(Z) ** 2

@@ -14,7 +14,7 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Plan:
-    """Each row of `held` is predicted without itself, or, if there are `folds`, by a fit to other parts than its own."""
+    """Each row of `held` is predicted without itself, or, if there are `folds`, by a fit to other parts."""
 
     held: Rows
     parts: Rows  # a number for every row

@@ -1,4 +1,4 @@
-"""`coldpost reproduce`: run the shipped notebooks, then the ledger."""
+"""`coldpost reproduce`: run the shipped notebooks, then the ledger, and bind them into a book."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from coldpost import ledger, results, shipped
+from coldpost import book, ledger, results, shipped
 from coldpost.checks import one_of
 from coldpost.run import inputs, spec
 from coldpost.run.batch import failures, run_all
@@ -41,7 +41,7 @@ def reproduce(
     last = _task(
         load(shipped.LEDGER), {"folder": str(out.resolve() / "notebooks"), "notebooks": [t.name for t in tasks]}
     )
-    with store.locked("claims.csv", *(f"notebooks/{task.name}.ipynb" for task in [*tasks, last])):
+    with store.locked("claims.csv", "book", *(f"notebooks/{task.name}.ipynb" for task in [*tasks, last])):
         (out / "claims.csv").unlink(missing_ok=True)  # it must never describe other notebooks than those beside it
         if profile == "paper":
             if failed := _long_runs(notebooks, parameters, out / "results", jobs=jobs, scheduler=scheduler):
@@ -56,8 +56,10 @@ def reproduce(
             return failed
         claims = ledger.gather(map(store.notebook_path, tasks))
         write(out / "claims.csv", csv_text(claims.to_dict("records"), ledger.COLUMNS))
+        book.build(sorted(map(store.notebook_path, tasks)), store.notebook_path(last), out / "book", whole=not chosen)
     scope = f" from {', '.join(chosen)} only" if chosen else ""
     print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims{scope}: {out / 'claims.csv'}")
+    print(f"the book: {out / 'book' / 'index.html'}")
     return []
 
 

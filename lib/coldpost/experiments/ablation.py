@@ -1,0 +1,43 @@
+"""What each of the regressor's ingredients is worth."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from coldpost import datasets
+from coldpost.features import stream
+from coldpost.regressor import TemperedRegressor
+from coldpost.regressor.model import Recipe
+from coldpost.regressor.plan import Rows
+
+MOST_ROWS = 4000  # for training: a larger set is cut to this, and gets one split
+FULL = Recipe()
+WITHOUT = {
+    "nothing": FULL,
+    **{name: replace(FULL, families=[other for other in FULL.families if other != name]) for name in FULL.families},
+    **{
+        name.replace("_", " "): replace(FULL, **{name: False})  # type: ignore[arg-type]
+        for name in ("ranks", "scales", "local_noise", "skew", "heavy_tails", "optimism")
+    },
+}
+
+
+def splits(rows: int, count: int, seed: int) -> list[tuple[Rows, Rows]]:
+    """Random 90/10 splits, which are not the published ones."""
+    orders = (stream(seed, k, "ablation").permutation(rows) for k in range(count if rows <= MOST_ROWS else 1))
+    cut = min(round(0.9 * rows), MOST_ROWS)
+    return [(order[:cut], order[cut : cut + MOST_ROWS]) for order in orders]
+
+
+def score(name: str, recipes: Mapping[str, Recipe], count: int, seed: int) -> pd.DataFrame:
+    """The test NLL, in the target's units, and the 95% coverage of each recipe on each split of a named data set."""
+    (X, y), rows = datasets.load(name), []
+    for split, (train, test) in enumerate(splits(len(y), count, seed)):
+        for label, recipe in recipes.items():
+            model = TemperedRegressor(random_state=split)
+            model.recipe = recipe
+            law = model.fit(X[train], y[train]).predict_law(X[test])
+            scores = {"nll": -law.log_density(y[test]).mean(), "coverage": law.covers(y[test]).mean()}
+            rows.append({"trial": split, "recipe": label, **scores})
+    return pd.DataFrame(rows)
