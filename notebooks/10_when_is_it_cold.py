@@ -86,7 +86,10 @@ show(figure, "phase_diagram_all")
 # %% [markdown]
 # With known noise and a small ridge, the boundary is little more than $N = n$. To its right the prior's variance
 # $\tau^2/\alpha$ is huge, and that is a fact about $\lambda$, not about the data. Evidence noise removes that artefact.
-# We look closer at its last panel, and cut it in the other two directions. Each dot is a simulation, coloured on the
+# Likelihood tempering is a poor knob under either rule. It cannot cool the directions that the data never reach, so
+# where it has a root in a wide model, that root is hot: it raises the ridge until the error grows to fit the variance.
+#
+# We look closer at the last panel, and cut it in the other two directions. Each dot is a simulation, coloured on the
 # same scale, so a dot that agrees with the theory melts into its background.
 
 # %%
@@ -117,17 +120,19 @@ for ax, (name, values) in zip(axes, cuts.items(), strict=True):
     phase(ax, values, rhos, 1 / ratio, ratio, reach=2)
     phase_points(ax, t_star(runs[name]).found, reach=2)
     ax.set(xlabel=AXES[name])
+axes[2].set(xticks=[1e-4, 0.01, 1])
 axes[0].set(ylabel="signal-to-noise ratio ρ")
 phase_key(figure, axes, reach=2)
 show(figure, "phase_diagram")
 
 # %%
 both = pd.concat(map(t_star, runs.values()))
+gaps = (both.found / both.limit - 1).abs()
 clear = both[np.abs(np.log(both.limit)) > 0.1]
 say(
     f"Of the {len(clear)} simulated settings whose limit is over 10% from 1, "
     f"{((clear.found < 1) == (clear.limit < 1)).sum()} fall on the predicted side. "
-    f"Over all {len(both)}, the median gap to the limit is {number(100 * (both.found / both.limit - 1).abs().median(), 2)}%."
+    f"Over all {len(both)}, the median gap to the limit is {number(100 * gaps.median(), 2)}%."
 )
 
 # %% [markdown]
@@ -156,7 +161,12 @@ figure, (ax,) = panels("T★ at the risk-optimal ridge, where that is positive")
 for rho, curve, colour in zip(levels, at_best, shades(len(levels)), strict=True):
     ax.plot(fine, curve, color=colour, label=f"ρ = {rho:g}")
 found = pd.DataFrame({"simulated": (error.simulated + 0.1) / variance.simulated})
-points(ax, found.assign(se=average(some.assign(T=1 / some.ratio), "T").se), color=shades(len(levels))[3])
+points(
+    ax,
+    found.assign(se=average(some.assign(T=1 / some.ratio), "T").se),
+    color=shades(len(levels))[3],
+    label="simulated, ρ = 10",
+)
 guide(ax, y=1)
 ax.set(xscale="log", xlabel="width ψ₁", ylabel="calibrating temperature T★")
 show(figure, "best_ridge_temperature")
@@ -174,8 +184,8 @@ say(f"**The conjecture {outcome}.** On these curves T★ runs from {number(low)}
 # ## The ridge that does calibrate
 #
 # Write $C = ZZ^\top + \alpha I$. When row $i$ is left out, its residual is $(C^{-1}y)_i / C^{-1}_{ii}$, and its
-# variance is $s^2/(\alpha C^{-1}_{ii})$ with $s^2 = \alpha\, y^\top C^{-1}y/n$. In a large model every diagonal entry is
-# near the mean $\operatorname{tr} C^{-1}/n$. So error over variance is
+# variance is $s^2/(\alpha C^{-1}_{ii})$ with $s^2 = \alpha\, y^\top C^{-1}y/n$. In a large model every diagonal entry
+# is near the mean $\operatorname{tr} C^{-1}/n$. So error over variance is
 #
 # $$T^\star \approx \frac{n\; y^\top C^{-2} y}{\operatorname{tr} C^{-1}\;\; y^\top C^{-1} y}.$$
 #

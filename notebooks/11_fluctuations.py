@@ -47,8 +47,8 @@ validate(globals())
 #
 # A validation error is a mean of $m$ squared Gaussian residuals, so its relative standard deviation is $\sqrt{2/m}$.
 # MB's $T_\text{cal}$ divides such a mean, over $m = n/5$ rows, by a variance. That predicts a scatter of about
-# $\sqrt{10/n}$. The leave-one-out temperature uses all $n$ rows, and its numerator and denominator share their noise, so
-# it should do better than $\sqrt{2/n}$. With $n = \psi_2 d$, both fall as $d^{-1/2}$.
+# $\sqrt{10/n}$. The leave-one-out temperature uses all $n$ rows, and its numerator and denominator share their noise,
+# so it should do better than $\sqrt{2/n}$. With $n = \psi_2 d$, both fall as $d^{-1/2}$.
 #
 # Each trial draws a new teacher, new features and new data. We measure five things, each as the logarithm of its value
 # over its limit, so 0.1 means about 10%. The noise is fitted by the evidence. $R$ and $S^2$ are taken on $5d$ new

@@ -45,8 +45,8 @@ validate(globals())
 # ## Step 0: the papers' recipe
 #
 # This is MB §7.4 from the library's selectors: $10d$ ReLU features, a cross-validated ridge, the residual noise
-# estimate and $T_\text{cal}$. The score is the negative log likelihood (NLL) of test rows, in the target's units. A fall
-# of 0.1 is worth as much as intervals that are 10% narrower.
+# estimate and $T_\text{cal}$. The score is the negative log likelihood (NLL) of test rows, in the target's units. A
+# fall of 0.1 is worth as much as intervals that are 10% narrower.
 
 
 # %%
@@ -82,12 +82,13 @@ def papers_recipe(X, y, train, test, rng):
 # them. From 3,000 rows a fourth family joins, whose directions are *tuned* by the evidence.
 #
 # **5. Local noise.** One more small posterior smooths the log size of the leave-one-out residuals. The log scale of a
-# row's law is then linear in that level and in $\log(1 + \text{leverage})$. In effect each row gets its own temperature.
+# row's law is then linear in that level and in $\log(1 + \text{leverage})$. In effect each row gets its own
+# temperature.
 #
 # **6. Tails and skew.** The law becomes a Student-t with unequal halves, fitted to the same residuals.
 #
-# **7. Pay for the tuning.** Step 2 saw the rows that are left out, so their residuals are too small. We learn the scales
-# again on each half of the rows, measure what a row gains from having been seen, and widen the law to match.
+# **7. Pay for the tuning.** Step 2 saw the rows that are left out, so their residuals are too small. We learn the
+# scales again on each half of the rows, measure what a row gains from having been seen, and widen the law to match.
 
 # %%
 off = dict.fromkeys(("ranks", "scales", "optimism", "local_noise", "skew", "heavy_tails"), False)

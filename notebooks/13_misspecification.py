@@ -13,8 +13,8 @@
 # of these. When is one temperature still enough?
 #
 # It is enough whenever the model is wrong by the *same factor everywhere*. Odd inputs and a wrong prior are of that
-# kind: they move $T^\star$, and leave-one-out finds it. It is not enough when the *shape* of the errors is wrong, when
-# their size *varies*, or when the test rows come from *elsewhere*.
+# kind: they move $T^\star$ a little, and leave-one-out finds it. It is not enough when the *shape* of the errors is
+# wrong, when their size *varies*, or when the test rows come from *elsewhere*.
 
 # %% tags=["parameters"]
 d = 40  # inputs
@@ -110,9 +110,12 @@ tabulate(outcome.loc[list(WORLDS), methods].rename_axis("world"))
 # %%
 temperatures = estimates(average(runs, "temperature", ["world", "method"])).unstack()
 tabulate(temperatures.loc[list(WORLDS), methods[1:3]])
-say(f"The limit for the assumed world is T★ = {number(model.calibrating_temperature(REPAIRED))}.")
+say(f"As d → ∞, the assumed world has T★ = {number(model.calibrating_temperature(REPAIRED))}.")
 
 # %% [markdown]
+# The limit is only a rough guide here. It assumes $n \ll d^2$, so that no quadratic term can be fitted, and these
+# worlds have many rows for their few inputs. Leave-one-out needs no such assumption.
+#
 # Under covariate shift the two columns have no reason to agree. Leave-one-out residuals describe rows like the training
 # rows, and no method that calibrates on those can promise more. What happens elsewhere depends on how the model's
 # variance grows with distance, which is an assumption and not a measurement.
@@ -124,10 +127,8 @@ say(f"The limit for the assumed world is T★ = {number(model.calibrating_temper
 # %%
 density = average(runs, "nlpd", ["world", "method"])
 tabulate(estimates(density).unstack().loc[list(WORLDS), methods])
-best = density.simulated.unstack()[["leave-one-out T", "TemperedRegressor"]].idxmin(axis=1)
-say(
-    f"The regressor beats the leave-one-out temperature in {(best == 'TemperedRegressor').sum()} of the {len(WORLDS)} worlds."
-)
+wins = density.simulated.unstack().eval("TemperedRegressor < `leave-one-out T`").sum()
+say(f"The regressor beats the leave-one-out temperature in {wins} of the {len(WORLDS)} worlds.")
 
 # %%
 for (world, method), rows in runs[runs.method == "leave-one-out T"].groupby(["world", "method"], sort=False):

@@ -14,8 +14,8 @@
 #
 # For the two kernels that describe infinitely wide networks, it is exact once we give it the right $\zeta^2$. For a
 # network that *learns* its features from the same rows as its last layer, it is not. The features absorb the noise, the
-# last layer takes that for skill, and the posterior is far too confident: hot where the diagram says cold. Leave-one-out
-# cannot see this, since the features have seen every row.
+# last layer takes that for skill, and the posterior is far too confident: hot where the diagram says cold.
+# Leave-one-out even points the wrong way, since the features have seen every row.
 
 # %% tags=["parameters"]
 d = 50  # inputs
@@ -151,9 +151,9 @@ for name in names:
 # ## What survives
 #
 # The derivation in notebook 10 needs only that the features were fixed before the targets were seen. That is true of
-# the kernels and of the network trained on other rows, and for all of them the two temperatures agree. The *diagram*
-# needs more, namely features that know nothing of the teacher. Once they have learnt it, $\zeta^2$ is no longer the
-# activation's, and the boundary moves.
+# the kernels and of the network trained on other rows, and for all of them the two temperatures agree. At the default
+# size, even the random features' diagram describes the network trained on other rows, whose weights have moved too
+# little to change $\zeta^2$. So it is not learning that breaks the diagram here. It is using the same rows twice.
 #
 # So for learnt features, calibrate on rows that the features have never seen. And whatever makes real networks prefer a
 # cold posterior, this experiment does not find it in their last layer's variance.

@@ -142,7 +142,8 @@ def _families(
     side = np.isin(plan.parts[some], np.unique(plan.parts)[::2]) if plan.folds else np.arange(len(some)) % 2 == 0
     if min(side.sum(), (~side).sum()) < 3:
         return families, 1.0
-    halves = [replace(small, directions=learn(some[half])[0][:, None] * small.directions) for half in (side, ~side)]
+    fresh = Waves.draw(np.ones(d), SMALL, rng)  # what the scales gain from the very waves they were learnt on is moot
+    halves = [replace(fresh, directions=learn(some[half])[0][:, None] * fresh.directions) for half in (side, ~side)]
     first, second = (member.fit(waves, X[some], y[some], plan.among(some)).held_mean - y[some] for waves in halves)
     seen, unseen = np.abs(np.where(side, [first, second], [second, first])).mean(axis=1)
     return families, float(max(unseen / seen, 1.0) ** (len(some) / len(y) / 2))
