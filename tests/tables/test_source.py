@@ -63,7 +63,8 @@ def test_another_encoding_is_noted_and_can_be_given(table):
     content = "город,y\nМосква,1\n".encode("cp1251")
     table(content, notes=(notes := []))
     assert "--encoding" in notes[0]
-    assert table(content, encoding="cp1251").names == ["город", "y"]
+    for saved in (content, content.decode("cp1251")):  # the other file may well be UTF-8
+        assert table(saved, encoding="cp1251").names == ["город", "y"]
     with pytest.raises(ValueError, match="unknown encoding"):
         Spelling(encoding="klingon")
 

@@ -43,11 +43,11 @@ def rows(name: str | Path, keys: Collection[str], *, lone: bool, encoding: str, 
         raise ValueError("it is empty")
     if sheet or raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return WORKBOOK, 0, _sheet(raw, sheet, keys, notes)
-    decoded = UnicodeDammit(raw, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", encoding or "windows-1252"])
     text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     if decoded.contains_replacement_characters or len(re.findall("[\0-\x08]", text[:1000])) > 5 + len(text[:1000]) / 80:
-        raise ValueError("this is neither text nor a workbook. Save it as CSV or xlsx, or give --encoding")
-    if used != encoding.lower() and (encoding or not used.startswith("utf")):
+        raise ValueError("this is neither text nor a workbook. Save it as CSV or xlsx")
+    if used != encoding.lower() and not used.startswith("utf"):
         notes.append(f"read as {used}. If letters look wrong, give --encoding")
     return _delimited(text.removeprefix("\ufeff").rstrip("\x1a"), keys, lone)
 
