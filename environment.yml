@@ -18,6 +18,7 @@ dependencies:
   - matplotlib>=3.9
   - mpmath>=1.3
   - mypy>=1.11
+  - myst-nb>=1.2
   - nbformat>=5.10
   - nbval>=0.11
   - numpy>=2.0
@@ -33,8 +34,11 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13
+  - sphinx-book-theme>=1.1
   - tqdm>=4.66
   - pip
   - pip:
       - clevercsv>=0.8.2
+      - playwright>=1.45
+      - sphinx-mathjax-offline>=0.0.2
       - -e .

@@ -323,7 +323,7 @@ for ax, name in zip(axes, ridges, strict=True):
     ax.plot(widths, curves(name, 1, "evidence")[1], ":", color="C3", label="variance, evidence noise")
     guide(ax, x=psi2, name="N = n")
     ax.set(xscale="log", yscale="log", xlabel="width ψ₁")
-axes[0].set(ylabel=f"error and variance at τ² = {moderate}")
+axes[0].set(ylim=(0.08, 10), ylabel=f"error and variance at τ² = {moderate}")
 show(figure, "mb_double_descent")
 
 # %% [markdown]

@@ -35,11 +35,13 @@ import pandas as pd
 from coldpost import record
 from coldpost.experiments.gaussian import MODELS, Grid, best_cold, chosen, regime
 from coldpost.experiments.regimes import best_temperatures
+from coldpost.features import stream
 from coldpost.ledger import survey
 from coldpost.parameters import validate
 from coldpost.plotting import guide, means, panels, show, temperature_scan
 from coldpost.prose import number, say, tabulate
 from coldpost.results import combine
+from coldpost.teachers import named_teacher
 
 validate(globals())
 
@@ -86,7 +88,8 @@ say(f"*Computed here, at d = {d}.*")
 
 # %% [markdown]
 # The paper's caption expects both curves to have minima that move to the left. In the top row the variance has no
-# minimum, and the two curves seldom meet. In the bottom row they cross, and the selector finds the crossing.
+# minimum, and the two curves seldom meet. In the bottom row they cross, and the selector finds the crossing. A huge
+# error bar on the variance means that cross-validation chose a tiny ridge in one or two trials.
 #
 # ## Coverage against temperature
 
@@ -109,7 +112,7 @@ say(f"*Computed here, at d = {d}.*")
 #
 # ## Does the theory describe the grid?
 #
-# Each point below is one setting at $T = 1$. The gap to the limit should shrink as $d$ grows.
+# Each point below is one setting at $T = 1$. Its limit is taken for a teacher of strength $\lVert\theta\rVert^2 = 1$.
 
 # %%
 figure, axes = panels("Test error", "Variance, known noise", "Variance, evidence noise")
@@ -128,8 +131,16 @@ say(f"{source} The median sizes of these gaps are:")
 tabulate(pd.DataFrame(typical), digits=2)
 
 # %% [markdown]
-# The settings at one $d$ share their teachers, whose strength varies by chance, so their gaps lean the same way.
-#
+# The known-noise variance does not depend on the targets, and its gap shrinks steadily with $d$. The other two scale
+# with the teachers' strength. All settings share one set of teachers, so a chance excess or shortfall there moves every
+# point the same way, and is no fault of the theory.
+
+# %%
+teachers = [named_teacher("linear", 1000, stream(0, trial, "linear")) for trial in range(20)]
+strength = np.mean([np.sum(teacher(np.eye(1000)) ** 2) for teacher in teachers])
+say(f"With seed 0, the twenty teachers at d = 1000 have a mean strength of {number(strength)}.")
+
+# %% [markdown]
 # ## Noisy or narrow models
 #
 # The paper puts the interpolation threshold at $\psi_1 = 1$. It lies at $\psi_1 = \psi_2$, so we split each claim by
@@ -171,11 +182,17 @@ for reading, model, calibrating in (("printed", "likelihood", "T_cal"), ("repair
 # **The error.** Cross-validation has already chosen the best ridge, and likelihood tempering only moves the ridge. So
 # a cold minimum can appear only where the tuned ridge sits at the lowest candidate, and there the error is flat. The
 # expectation belongs to the prior's ridge of [notebook 05](05_risk_and_calibration.ipynb), which we test in the limit.
+# The groups now set apart the widest models, with $N \ge 4n$, since the tuned ridge vanishes mostly there.
+
 
 # %%
+def finer(rows):
+    return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "n < N < 4n")
+
+
 where = "noise == 0.01 and psi1 >= 2"
 hard = table.query(where)
-gain, groups = -best_cold(hard, "likelihood", hard.mse_change), regime(chosen(hard, "likelihood", 1.0))
+gain, groups = -best_cold(hard, "likelihood", hard.mse_change), finer(chosen(hard, "likelihood", 1.0))
 test = "some T between 0.1 and 0.9 lowers the test error by at least 5%"
 note = f"The largest gain is {number(round(gain.max(), 4), 2)}."
 survey(
@@ -195,17 +212,14 @@ survey(
     setting=f"known noise, likelihood tempering, the prior's ridge, φ² = 1; {activation}; {where}; d → ∞",
     test=test,
     passed={"": limits.cold_gain >= 0.05},
-    groups=regime(limits),
+    groups=finer(limits),
     note=f"The largest gain is {number(limits.cold_gain.max(), 2)}.",
 )
 
 # %% [markdown]
-# **The variance** should exceed the error, and less so when cooled. The groups now separate the widest models, with
-# $N \ge 4n$, because the tuned ridge vanishes only there.
+# **The variance** should exceed the error, and less so when cooled.
 
 # %%
-at_one = chosen(hard, "likelihood", 1.0)
-groups = regime(at_one).mask(at_one.psi1 >= 4 * at_one.psi2, "N ≥ 4n").replace("N > n", "n < N < 4n")
 for model in MODELS:
     excess = hard.gap + hard.noise * (model != "likelihood")  # the repairs count the noise once
     standard = chosen(hard.assign(excess=excess), model, 1.0).excess

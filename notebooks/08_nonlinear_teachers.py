@@ -62,8 +62,9 @@ tabulate(split.assign(**{"ρ": split["F₁²"] / (split["F★²"] + noise)}).rou
 
 # %% [markdown]
 # The last column is the signal-to-noise ratio that the model really faces, $\rho = F_1^2/(F_\star^2 + \tau^2)$. However
-# small $\tau^2$ is, the network's stays below $2/(\pi - 2) \approx 1.75$ for large $d$. That is under ReLU's threshold
-# $\rho_\star = 2.75$ from [notebook 04](04_phase_transition.ipynb), so these teachers have no "high SNR" regime.
+# small $\tau^2$ is, the network's tends to at most $2/(\pi - 2) \approx 1.75$ as $d$ grows. That is under ReLU's
+# threshold $\rho_\star = 2.75$ from [notebook 04](04_phase_transition.ipynb), so these teachers have no "high SNR"
+# regime.
 #
 # ## Figure 3, computed
 
@@ -100,7 +101,9 @@ say(here)
 
 # %% [markdown]
 # The paper speaks of better alignment and smaller coverage errors in overparameterised, quiet settings. To give cooling
-# every chance, we take each such setting's best $T < 1$ in hindsight, and average what it gains in coverage.
+# every chance, we take each such setting's best $T < 1$ in hindsight, and average what it gains in coverage. The sine
+# teacher's errors are bounded, so a Gaussian interval of the right variance covers them too often, and a colder one can
+# look better for that reason alone.
 
 # %%
 quiet = table.query("psi1 > psi2 and noise == 0.01")
@@ -153,8 +156,10 @@ tabulate(pd.concat(counts, names=["model"]).set_axis(EFFECTS, axis=1))
 
 # %% [markdown]
 # With known noise, a cell can be blue for a poor reason. In some trials cross-validation picks a tiny ridge, the
-# variance explodes, and anything that shrinks it helps. The right-hand panel is the one to remember: once the noise is
-# fitted, cooling helps only where the model is much wider than its data and the learnable signal is strong.
+# variance explodes, and anything that shrinks it helps. Grey cells are those where the variance is nearly all noise, or
+# nearly all prior, so that likelihood tempering has no grip. The right-hand panel is the one to remember: once the
+# noise is fitted, cooling helps only the widest models, on the linear teacher, with the least noise. Everywhere else
+# the model is about calibrated at $T = 1$, so halving its variance hurts.
 
 # %%
 for model in MODELS:

@@ -1,0 +1,87 @@
+"""The stored notebooks, the package lists and the imports. nbval checks the stored outputs themselves."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import jupytext
+import nbformat
+import pytest
+import yaml
+
+from coldpost import ledger, shipped
+from coldpost.claims import CLAIMS
+
+ROOT = Path(__file__).parents[1]
+NAMES = sorted({path.stem for pattern in ("*.py", "*.ipynb") for path in shipped.NOTEBOOKS.glob(pattern)})
+
+
+def stored(name):
+    return nbformat.read(shipped.NOTEBOOKS / f"{name}.ipynb", as_version=4)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_pair_is_in_step(name):
+    source, executed = jupytext.read(shipped.NOTEBOOKS / f"{name}.py"), stored(name)
+    cells = [[(c.cell_type, c.source, c.metadata.get("tags", [])) for c in one.cells] for one in (source, executed)]
+    assert cells[0] == cells[1], "run `make refresh`"
+    assert sum("parameters" in tags for _, _, tags in cells[0]) == 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_cell_was_executed_quietly(name):
+    cells = [cell for cell in stored(name).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert {output.output_type for cell in cells for output in cell.outputs} == {"display_data"}
+    assert not any("NBVAL" in cell.source for cell in cells)
+    assert (shipped.NOTEBOOKS / f"{name}.ipynb").stat().st_size < 1_000_000
+
+
+def test_the_figures_are_those_that_the_notebooks_show():
+    outputs = [out for name in NAMES for cell in stored(name).cells for out in cell.get("outputs", [])]
+    shown = [out.data["text/plain"].removeprefix("figure ") for out in outputs if "image/png" in out.data]
+    files = sorted(path.name for path in (ROOT / "figures").iterdir())
+    assert files == sorted(f"{name}.{suffix}" for name in shown for suffix in ("png", "pdf"))
+
+
+def test_every_claim_has_a_verdict_as_printed():
+    claims = ledger.gather(ledger.sources())
+    assert list(claims[claims.reading == "printed"].id.unique()) == list(CLAIMS)
+    assert len({ledger.anchor(row) for row in claims.to_dict("records")}) == len(claims)
+
+
+def test_a_changed_stored_number_fails_nbval(tmp_path):
+    text = (shipped.NOTEBOOKS / "00_overview.ipynb").read_text(encoding="utf-8")
+    changed, count = re.subn(r"ρ★ = 2\.75", "ρ★ = 2.76", text)
+    assert count
+    (tmp_path / "changed.ipynb").write_text(changed, encoding="utf-8")
+    flags = re.findall(r"--nbval\S*", (ROOT / "Makefile").read_text())
+    run = subprocess.run([sys.executable, "-m", "pytest", *flags], cwd=tmp_path, capture_output=True, text=True)
+    assert "1 failed" in run.stdout
+    assert "ρ★ = 2.76" in run.stdout
+
+
+def test_conda_and_pip_ask_for_the_same():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    wanted = {*project["dependencies"], *extras["cluster"], *extras["lab"], *extras["test"]}
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    given = {name.replace("python-duckdb", "duckdb") for name in (*conda, *pip["pip"])}
+    assert given == wanted | {f"python{project['requires-python']}", "pip", "-e ."}
+    pinned = {line.partition("==")[0] for line in (ROOT / "constraints.txt").read_text().splitlines()}
+    assert {re.match(r"[\w-]+", name)[0].replace("_", "-").lower() for name in wanted} <= pinned
+
+
+def test_importing_the_package_loads_only_mathematics():
+    code = "import sys, coldpost; print(*{name.partition('.')[0] for name in sys.modules})"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "scipy" in loaded
+    assert not loaded & {"matplotlib", "seaborn", "IPython", "nbformat", "papermill", "pandas", "sklearn"}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda path: path.name)
+def test_the_manual_links_to_files_that_exist(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
