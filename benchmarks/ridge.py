@@ -47,7 +47,7 @@ def choose(n: int, N: int) -> dict[str, float]:
     """Five folds and 20 ridges. The peers' fits end with a refit, which they cannot skip."""
     (Z, y), folds = problem(n, N), KFold(5)
     ours, best = timed(lambda: ALPHAS[np.argmin(Posterior(Z, y).cross_validate(ALPHAS))])
-    models = {"svd": RidgeCV(ALPHAS, cv=folds)} if N <= n or n <= 200 else {}  # each is many times slower elsewhere
+    models = {"svd": RidgeCV(ALPHAS, cv=folds)} if n >= N or n <= 200 else {}  # each is many times slower elsewhere
     models |= {"kernel": KernelRidgeCV(ALPHAS, cv=folds, warn=False)} if n <= 2 * N else {}
     fits = [timed(partial(model.fit, Z, y)) for model in models.values()]
     search = GridSearchCV(Ridge(fit_intercept=False), {"alpha": ALPHAS}, cv=folds, scoring="neg_mean_squared_error")

@@ -74,7 +74,8 @@ def test_verdicts_are_gathered_in_the_order_of_the_claims(outputs, tmp_path):
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / f"{name}.ipynb")
     claims = ledger.gather(ledger.sources(str(tmp_path)))
     assert claims[["id", "notebook"]].to_numpy().tolist() == [["L2", "two"], ["L2", "one"], ["L10", "one"]]
-    assert ledger.summary(claims)[["printed", "repaired"]].to_numpy().tolist() == [["fails", "holds"], ["holds", ""]]
+    links = ledger.summary(claims)[["printed", "repaired"]].map(lambda cell: cell.text.partition("#")[0])
+    assert links.to_numpy().tolist() == [["[fails](two.ipynb", "[holds](one.ipynb"], ["[holds](one.ipynb", ""]]
     assert ledger.sources(str(tmp_path), ["two"]) == [tmp_path / "two.ipynb"]
 
 

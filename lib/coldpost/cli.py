@@ -71,13 +71,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("coldpost"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    about = "run the notebooks, and write their figures, tables and verdicts"
+    about = "run the notebooks, and write their figures, tables, verdicts and book"
     reproduce = commands.add_parser("reproduce", help=about, description=about)
     reproduce.set_defaults(command=_reproduce)
     add = reproduce.add_argument
     add("notebooks", nargs="*", metavar="NOTEBOOK", help="a name or number, such as 02 (default: all)")
     add("--out", type=Path, default=Path("build"), metavar="DIR", help="where everything is written (default: build)")
-    profiles = "quick (the default) reads the long runs' stored tables; paper recomputes them, in about an hour"
+    profiles = "quick (the default) reads the long runs' stored tables; paper recomputes them, in under an hour"
     add("--profile", choices=("quick", "paper"), default="quick", help=profiles)
     add("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="set a parameter")
 

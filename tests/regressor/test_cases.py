@@ -211,6 +211,12 @@ def test_columns_are_matched_by_name(framed):
         framed.predict(table.rename(columns={"kind": "Kind"}))
 
 
+def test_a_date_that_stands_for_never_gets_a_wider_interval(framed):
+    table = frame(20, 1)[0].dropna()
+    never = table.assign(when=np.datetime64("9999-12-31", "s"))
+    assert np.diff(framed.predict_interval(never)).min() > np.diff(framed.predict_interval(table)).max()
+
+
 def test_an_unseen_category_gets_a_wider_interval(framed):
     table = frame(200, 1)[0].dropna()
     seen, unseen = (np.diff(framed.predict_interval(one)).mean() for one in (table, table.assign(kind="z")))

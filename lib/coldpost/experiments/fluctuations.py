@@ -35,7 +35,7 @@ def scatter(model: Experiment) -> pd.DataFrame:
             selectors.solved(split.scan(alpha=alpha, tempering="predictive")),
             selectors.continuous(partial(split.scan, alpha=alpha), selectors.risk, bounds=(0.01, 100)),
         ]
-        rows.append(np.log(np.divide(found, limits)))
+        rows.append(np.log(np.array(found) / np.array(limits)))
     return pd.DataFrame(rows, columns=QUANTITIES).rename_axis("trial").reset_index()
 
 

@@ -63,6 +63,9 @@ def forecast(request: Request, notes: list[str] | None = None, *, progress: bool
     from coldpost import TemperedRegressor  # here, so that bad input is refused before scikit-learn has loaded
 
     model = TemperedRegressor(random_state=0, verbose=progress).fit(data.X, data.y, groups=data.groups, time=data.time)
+    if len(wrong := data.lines[model.outliers_]):
+        lines = ", ".join(map(str, wrong))
+        notes.append(f"warning: set aside {rows(len(wrong))} whose target is far from any prediction, at line {lines}")
     law = model.predict_law(data.X_new)
     lower, upper = law.interval(level).T
     predictions = pd.DataFrame({"prediction": law.mean, "lower": lower, "upper": upper})
@@ -71,7 +74,8 @@ def forecast(request: Request, notes: list[str] | None = None, *, progress: bool
     checks = [Check(held_out, model.held_out_.law, model.held_out_.y)]
     checks += [Check("new rows", law, data.y_new)] * bool(np.isfinite(data.y_new).any())
     summary = pd.concat({check.name: check.scores(level) for check in checks}).droplevel(1)
-    notes.append(f"fitted {data.target!r} to {rows(len(data.y))} of {len(data.used)} input{'s' * (len(data.used) > 1)}")
+    inputs = f"{len(data.used)} input{'s' * (len(data.used) > 1)}"
+    notes.append(f"fitted {data.target!r} to {rows(len(data.y) - len(wrong))} of {inputs}")
     for own in summary.itertuples():
         fell_short = ", clearly too few: they may differ from the rows fitted" * bool(own.most < level)
         notes.append(f"{100 * level:g}% intervals cover {own.coverage:.1%} of {own.Index} ({own.rows:,}){fell_short}")

@@ -85,7 +85,7 @@ class _Column:
             )
         if kind == "date":
             moments = pd.to_datetime(column, utc=not pd.api.types.is_datetime64_any_dtype(column)).dt.tz_localize(None)
-            column = moments - pd.Timestamp(0)
+            column = moments.dt.as_unit("us") - np.datetime64(0, "us")  # nanoseconds would end in 2262
         if column.dtype.kind == "m":
             column = column.dt.total_seconds()
         x = pd.to_numeric(column).to_numpy(dtype=np.float64, na_value=np.nan)

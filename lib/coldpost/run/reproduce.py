@@ -58,7 +58,8 @@ def reproduce(
         write(out / "claims.csv", csv_text(claims.to_dict("records"), ledger.COLUMNS))
         book.build(sorted(map(store.notebook_path, tasks)), store.notebook_path(last), out / "book", whole=not chosen)
     scope = f" from {', '.join(chosen)} only" if chosen else ""
-    print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims{scope}: {out / 'claims.csv'}")
+    if len(claims):
+        print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims{scope}: {out / 'claims.csv'}")
     print(f"the book: {out / 'book' / 'index.html'}")
     return []
 
