@@ -35,7 +35,7 @@ from coldpost.experiments.summary import average
 from coldpost.features import random_features, stream
 from coldpost.parameters import validate
 from coldpost.plotting import guide, panels, show
-from coldpost.prose import estimates, number, say, tabulate
+from coldpost.prose import estimate, estimates, say, tabulate
 from coldpost.regressor.model import Recipe
 from coldpost.results import load
 
@@ -161,15 +161,27 @@ show(figure, "recipe_intervals")
 stored, made = load("ablation", results)
 nll = stored.pivot_table("nll", ["table", "trial"], "recipe", sort=False)
 rise = nll.drop(columns="nothing").sub(nll["nothing"], axis=0).groupby("table").mean().T.rename_axis("without")
-tabulate(rise.assign(mean=rise.mean(axis=1)).map(lambda value: f"{round(value, 2) + 0.0:.2f}"))
+tabulate(rise.assign(mean=rise.mean(axis=1)).map(lambda value: f"{round(value, 2) + 0.0:.2f}".replace("-", "−")))
 say(f"*Read from the long run `ablation`, with {made['fixed']['splits']} random splits of each smaller set.*")
 
+# %% [markdown]
+# No ingredient helps everywhere, and differences of 0.02 are within the noise. Each earns its place on some set, but
+# for the last: step 7 is there for coverage on *small* tables, where tuning on the held-out rows matters most.
+
 # %%
-covers = stored.groupby(["recipe", "table"]).coverage.mean().groupby("recipe").mean()
-say(
-    "Step 7 is there for coverage and not for the NLL. "
-    f"The mean coverage is {number(covers['nothing'])} with it, and {number(covers['optimism'])} without."
-)
+X, y = datasets.load("diabetes")
+covers = {}
+for name in ("optimism", "nothing"):
+    small, hits = TemperedRegressor(), []
+    small.recipe = ablation.WITHOUT[name]
+    for order in (stream(seed, k, "small").permutation(len(y)) for k in range(5 * splits)):
+        hits.append(
+            small.fit(X[order[:40]], y[order[:40]]).predict_law(X[order[40:]]).covers(y[order[40:]], 0.9).mean()
+        )
+    covers[name] = estimate(np.mean(hits), np.std(hits, ddof=1) / np.sqrt(len(hits)))
+say(f"With 40 rows of diabetes, 90% intervals cover {covers['nothing']} with step 7, and {covers['optimism']} without.")
+
+# %%
 last = average(runs, "nll", ["table", "recipe"]).groupby("table").nth([0, -1])
 tabulate(estimates(last).rename("test NLL").to_frame())
 for (name, step), row in last.iterrows():
