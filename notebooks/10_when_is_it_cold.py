@@ -139,7 +139,7 @@ say(
 # ## Explore it
 #
 # The left plot shows what each temperature does to the ratio of variance to error, and the right one how the untempered
-# ratio depends on the signal. A model is calibrated on the dark line.
+# ratio depends on the signal. A model is calibrated on the dark line. At $T = 1$ the two with known noise coincide.
 
 # %%
 explore(activation)

@@ -56,8 +56,8 @@ def test_a_page_is_typeset_and_its_links_lead_somewhere(site, page, name):
     page.eval_on_selector_all("pre, code, mjx-container, script", "all => all.forEach(one => one.remove())")
     assert re.findall(r"\$|\\[a-zA-Z(\[]+|\| :--|\*\*", page.inner_text("article")) == []
     for link in {urlsplit(link) for link in links if link.startswith("file:")}:
-        target = Path(unquote(link.path)).read_text(encoding="utf-8")
-        assert not link.fragment or f'id="{unquote(link.fragment)}"' in target, link
+        target = Path(unquote(link.path)).read_bytes()
+        assert not link.fragment or f'id="{unquote(link.fragment)}"'.encode() in target, link
 
 
 def test_each_row_of_the_ledger_links_to_its_evidence(site, page):

@@ -98,7 +98,8 @@ def categories(ax: Axes, cells: pd.DataFrame, names: Sequence[str], *, rows: str
 
 def phase(ax: Axes, x: Any, y: Any, temperature: Any, ratio: Any, *, reach: float = 10) -> None:
     """A map of T★ on logarithmic axes, grey where there is none, with a line where `ratio` is 1."""
-    ax.pcolormesh(x, y, temperature, shading="gouraud", rasterized=True, **_temperature_colours(reach))
+    levels = np.geomspace(1 / reach, reach, 30) ** (29 / 28)  # so that the outer bands stand for the two ends
+    ax.contourf(x, y, np.clip(temperature, 1 / reach, reach), levels, **_temperature_colours(reach))
     if ratio.min() < 1 < ratio.max():
         ax.contour(x, y, np.log(ratio), [0.0], colors="black", linewidths=1.2)
     ax.set(xscale="log", yscale="log", facecolor="0.75")

@@ -26,7 +26,7 @@ def build(chapters: Sequence[Path], ledger: Path, out: Path, *, whole: bool) -> 
         source, site = Path(name, "source"), Path(name, "site")
         source.mkdir()
         for path in (*chapters, ledger):
-            nbformat.write(_page(nbformat.read(path, as_version=4), code=path != ledger), source / path.name)
+            nbformat.write(_page(path, code=path != ledger), source / path.name)
         (source / "index.md").write_text(_front([path.stem for path in (*chapters, ledger)], whole), encoding="utf-8")
         options = ["-q", "-b", "html", "-c", _HERE, "-d", Path(name, "trees"), source, site]
         run = subprocess.run(
@@ -42,10 +42,16 @@ def build(chapters: Sequence[Path], ledger: Path, out: Path, *, whole: bool) -> 
         site.rename(out)
 
 
-def _page(notebook: nbformat.NotebookNode, *, code: bool) -> nbformat.NotebookNode:
-    """With its imports folded away, or with all its code if only the outputs matter."""
+def _page(path: Path, *, code: bool) -> nbformat.NotebookNode:
+    """With its number in its title, and without its imports in view, or without any code if only the outputs matter."""
+    notebook = nbformat.read(path, as_version=4)
+    if path.stem[:2].isdecimal():
+        notebook.cells[0].source = notebook.cells[0].source.replace("# ", f"# {path.stem[:2]} · ", 1)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "python"}
     for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            if "image/png" in output.get("data", ()):
+                cell.metadata.mystnb = {"image": {"alt": output.data.get("text/plain", "figure").replace("_", " ")}}
         if cell.cell_type == "code" and not code:
             cell.metadata.tags = ["remove-input"]
         elif cell.cell_type == "code" and cell.source.startswith(("import ", "from ")):
