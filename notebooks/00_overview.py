@@ -24,8 +24,9 @@
 #
 # **The short answer.** The effect is real, in a smaller region than the papers give it. With the noise variance fitted
 # to the data, cooling helps a model that is very wide and has a strong signal. With a weak signal or a moderate width
-# the same model is overconfident, and needs *heating*. With the noise variance known, as both papers assume, a wide
-# and lightly regularised model is overdispersed by orders of magnitude, and their way of cooling hardly touches it.
+# the same model is overconfident, and needs *heating*, unless its ridge is tuned. With the noise variance known, as
+# both papers assume, a wide and lightly regularised model is overdispersed by orders of magnitude, and their way of
+# cooling hardly touches it.
 
 # %% tags=["parameters"]
 d = 200  # inputs
@@ -89,8 +90,8 @@ show(figure, "overview")
 
 # %% [markdown]
 # Lines are limits, and points are simulations with bars of one standard error. On the left is the model that the
-# papers describe. On the right is the model that their formulas describe, in which the noise is fitted and the
-# temperature scales the whole predictive variance.
+# papers describe. On the right is the model that LBZ's formulas (17) and (22) describe, in which the noise is fitted
+# and the temperature scales the whole predictive variance. The code calls them `STATED` and `REPAIRED`.
 
 # %%
 widest = model.but(psi1=model.psi1[-1])
@@ -125,9 +126,10 @@ record(known_ratio=standard, cooled_ratio=cold, t_star=fitted, rho_star=rho_star
 # | [Your data](your_data.ipynb) | What are the intervals for my own table? |
 # | [Verdicts](verdicts.ipynb) | Which claims hold? |
 #
-# Each claim is tested twice where its text needs mending: *as printed*, and *as repaired* by the smallest change that
-# we could find. The criterion stands above the measurement, and code decides between **holds**, **holds in part** and
-# **fails**. A slip is charged once, and later claims are tested in the mended model.
+# The claims are numbered L1, L2, … for LBZ and M1, M2, … for MB. Each is tested twice where its text needs mending: *as
+# printed*, and *as repaired* by the smallest change that we could find. The criterion stands above the measurement, and
+# code decides between **holds**, **holds in part** and **fails**. A slip is charged once, and later claims are tested
+# in the mended model.
 #
 # ## Things to try
 #

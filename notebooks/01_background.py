@@ -332,7 +332,14 @@ assert_allclose([R, q + noise], [limit.excess_risk, limit.evidence_variance], rt
 assert_allclose(g / psi2, limit.leverage / (1 + limit.leverage))
 
 # %% [markdown]
-# That compares a formula with a program. The real test is a simulation, which knows none of these equations.
+# That compares a formula with a program. The real test is a simulation, which knows none of these equations. An
+# `Experiment` simulates a *reading* of the papers. Three recur:
+#
+# | In code | Noise | Tempering | Compared with |
+# |:--|:--|:--|:--|
+# | `STATED` | known | likelihood | the model's own error |
+# | `PLOTTED` | evidence | predictive | the error at infinite width, as in LBZ (21) |
+# | `REPAIRED` | evidence | predictive | the model's own error |
 
 # %%
 widths = np.unique([*(psi2 * np.array([0.125, 0.25, 0.5, 1, 2, 4])), psi1])

@@ -76,7 +76,8 @@ tabulate(powers, digits=2)
 
 # %% [markdown]
 # With short directions, ReLU features shrink by $\sqrt d$, which acts as a ridge $d$ times larger. Mending the prior
-# alone therefore only puts the collapse off to a larger $d$. From here on we mend both, as in the work that LBZ cite.
+# alone therefore only puts the collapse off. The table shows just its start: the ridge is in effect $d\lambda$, which
+# reaches 1 at $d = 1/\lambda$. From here on we mend both, as in the work that LBZ cite.
 
 # %%
 for reading, name in (("printed", "as printed"), ("repaired", "both mended")):

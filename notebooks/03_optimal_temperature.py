@@ -198,8 +198,8 @@ for reading, index in (("printed", rhos), ("repaired", above)):
     )
 
 # %% [markdown]
-# Now hold the noise fixed and vary the width, for the other ways to read the theorem. We add one that the paper does
-# not consider: known noise with *posterior* tempering, which does reach the unseen directions.
+# Now hold the noise fixed and vary the width, for the other ways to read the theorem. We add one at which its proof
+# only hints: known noise with *posterior* tempering, which does reach the unseen directions.
 
 # %%
 SHARPENED = Reading("known", "posterior")
@@ -239,8 +239,9 @@ for ax, (lines, simulated) in zip(axes, layout.values(), strict=True):
 show(figure, "lbz_figure_1")
 
 # %% [markdown]
-# We had the paper's text and captions but not its images, so the verdicts on its figures rest on what it says of them.
-# First, it reports that theory and simulation agree tightly.
+# On the left, the lines for all $N > n$ coincide, since formula (21) hardly sees the width there. We had the paper's
+# text and captions but not its images, so the verdicts on its figures rest on what it says of them. First, it reports
+# that theory and simulation agree tightly.
 
 # %%
 for reading, (lines, simulated) in zip(("printed", "repaired", "repaired"), layout.values(), strict=True):
@@ -336,8 +337,8 @@ for choices in tried:
 # ## What holds
 #
 # A temperature calibrates when it scales the part of the variance that is wrong. Whether it must be cold depends on
-# the noise rule, the width and the signal. Here are the calibrating temperatures side by side, each against the model's
-# own error. The last column is the simulation's: error over variance at $T = 1$.
+# the noise rule, the width and the signal. Here are the calibrating temperatures side by side, with "none" where there
+# is none, each against the model's own error. The last column is the simulation's: error over variance at $T = 1$.
 
 # %%
 names = {STATED: "known, likelihood", SHARPENED: "known, posterior", REPAIRED: "evidence, predictive"}

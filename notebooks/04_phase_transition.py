@@ -149,17 +149,16 @@ ax.set(xscale="log", xlabel="signal-to-noise ratio ρ", ylabel="calibrating temp
 show(figure, "lbz_transition")
 
 # %%
-for model in (tuned, fixed):
-    model = model.but(noise=np.exp([1e-4, 0, -1e-4]) / centre)
-    before, after = np.diff(model.calibrating_temperature(PLOTTED)) / 1e-4
-    judge(
-        "L10",
-        "printed",
-        setting=model.setting(PLOTTED),
-        criterion="The slopes of T★ against log ρ on the two sides of ρ★ differ by more than 0.01.",
-        measured=f"They are {number(round(before, 3))} and {number(round(after, 3))}. A jump would make one unbounded.",
-        checks=abs(after - before) > 0.01,
-    )
+model = tuned.but(noise=np.exp([1e-4, 0, -1e-4]) / centre)
+before, after = np.diff(model.calibrating_temperature(PLOTTED)) / 1e-4
+judge(
+    "L10",
+    "printed",
+    setting=model.setting(PLOTTED),
+    criterion="The slopes of T★ against log ρ on the two sides of ρ★ differ by more than 0.01.",
+    measured=f"They are {number(round(before, 3))} and {number(round(after, 3))}. A jump would make one unbounded.",
+    checks=abs(after - before) > 0.01,
+)
 
 # %% [markdown]
 # The kink is where the best ridge hits zero and can fall no further. At any fixed ridge, $T^\star$ is smooth in $\rho$.
@@ -201,6 +200,8 @@ for ax, scale in zip(axes, ("linear", "log", "linear"), strict=True):
 show(figure, "lbz_figure_2")
 
 # %% [markdown]
+# Mind the third panel's scale: the simulation's bias of order $1/d$ is as large there as the effect itself.
+#
 # A point at 0.1 or 2 in the first panel is no calibration: the search has run into the end of its grid. The verdicts
 # still count it in the paper's favour. As before, they rest on the figure's caption and the text.
 
@@ -249,7 +250,9 @@ judge_figure_2("repaired", both.but(ridge="best").setting(PLOTTED).replace("λ_o
 # ## Does more noise mean a higher temperature?
 #
 # The paper's discussion says so. In the mended model the reason is now plain: the evidence assumes a fixed
-# signal-to-noise ratio, so the noisier the data really are, the more overconfident it becomes.
+# signal-to-noise ratio, so the noisier the data really are, the more overconfident it becomes. That is for a fixed
+# ridge. With the best ridge $T^\star$ rises to about 1 and then wavers there, which our strict test counts as a
+# failure. With known noise the trend reverses, because the prior's variance grows with $\tau^2$.
 
 # %%
 noises = pd.Index([0.01, 0.03, 0.1, 0.3, 1.0, 3.0], name="noise")

@@ -13,10 +13,11 @@
 # match it. Their §4–5 say that both lie near 1 in a narrow or noisy model, and that both fall below 1, side by side, in
 # a wide model with little noise. The paper draws this in a sketch, Figure 1. We compute it.
 #
-# The answer turns on a choice that the paper makes in two ways: the ridge at $T = 1$. With the ridge of its *prior*, a
-# wide model is over-regularised and cooling does lower its error. But that model is too *confident*, not too wide.
-# With the *tuned* ridge of its experiments, a wide model is too wide, and then there is no error left to gain. The
-# paper's story needs one half from each.
+# The answer turns on a choice that the paper makes in two ways: the ridge at $T = 1$. With the ridge of a tight *prior*
+# (we take $\phi^2 = 1$, as the paper gives no value), a wide model is over-regularised and cooling does lower its
+# error. But that model is too *confident*, not too wide. With a loose prior, or with the *tuned* ridge of the
+# experiments, a wide model is too wide, and then there is no error left to gain. The paper's story needs one half from
+# each.
 #
 # [Notebook 01](01_background.ipynb) has the notation. Here "error" always includes the noise, as MB's $R$ does.
 
@@ -116,13 +117,15 @@ for reading, name, scale in (("printed", "(19) against (20)", 1), ("repaired", "
 
 # %% [markdown]
 # **The variance.** §4.1 writes $S^2$ as a function of $T\lambda$ alone. If so, halving $T$ and doubling $\lambda$ would
-# change nothing. But $\Sigma_T = T\tau^2 (Z^\top Z + T\lambda_\text{MB} I)^{-1}$ has a second $T$ in front.
+# change nothing. But $\Sigma_T = T\tau^2 (Z^\top Z + T\lambda_\text{MB} I)^{-1}$ has a second $T$ in front. The opening
+# of §4 does mention that factor, and only the notation of §4.1 drops it.
 
 # %%
 warm, cold = z @ covariance @ z, z @ tempered(0.5, phi2 / 2)[1] @ z
-identity("M25", "printed", "known noise, likelihood tempering", {"S² at (T/2, 2λ)": (tau2 + cold, tau2 + warm)})
+scaled = {"with §4's factor T": (cold / 0.5, warm)}
+identity("M25", "printed", "known noise, likelihood tempering", {"as in §4.1": (tau2 + cold, tau2 + warm), **scaled})
 restated = "The temperature enters (S² − τ²)/T only through the product Tλ."
-identity("M25", "repaired", "known noise, likelihood tempering", {"(S² − τ²)/T": (cold / 0.5, warm)}, restated)
+identity("M25", "repaired", "known noise, likelihood tempering", scaled, restated)
 
 # %% [markdown]
 # ## Do the limits exist?
@@ -210,9 +213,10 @@ show(figure, "mb_figure_1")
 
 # %% [markdown]
 # A line at the edge of a panel means that the best temperature is there or beyond. Two things hold in every panel. The
-# variance never falls as $T$ rises, so it has no minimum near 1. And it moves little, as it lies between the noise and
-# the noise plus the prior's variance. Where it stays under the error, the nearest that it can come is near the error's
-# minimum. Then $T_\text{cal} \approx T_\text{risk}$, as the paper says, but neither calibrates.
+# variance never falls as $T$ rises, so it has no minimum near 1. And it is bounded: it lies between the noise and the
+# noise plus the prior's variance, so the two curves need not meet. Where it is nearly flat and under the error, the gap
+# is least near the error's minimum, and $T_\text{cal} \approx T_\text{risk}$ as the paper says. Elsewhere
+# $T_\text{cal}$ is hotter. Neither calibrates.
 #
 # ## The regimes, over the whole grid
 #
@@ -222,11 +226,13 @@ show(figure, "mb_figure_1")
 
 # %%
 repaired = best_temperatures(grid, "tuned", tempering="predictive", noise_rule="evidence")
+loose = best_temperatures(grid, "prior", prior_scale=100 * prior_scale)
 SPANS = [("ratio", "Variance over error"), ("t_risk", "T_risk"), ("t_cal", "T_cal")]
 models = [
     *(("printed", f"known noise, likelihood tempering, {BASES[base]}", best[base]) for base in BASES),
     ("repaired", "known noise counted once, the prior's ridge", best["prior"].assign(t_cal=best["prior"].t_cal_once)),
     ("repaired", "evidence noise, predictive tempering, tuned ridge", repaired.assign(t_cal=repaired.t_cal_once)),
+    ("printed", "known noise, likelihood tempering, a prior 100 times wider", loose),
 ]
 
 
@@ -234,7 +240,7 @@ def near(values, factor=1.5):
     return np.abs(np.log(values)) <= np.log(factor)
 
 
-def over_grid(id, where, test, parts, *, among=(0, 1, 3)):
+def over_grid(id, where, test, parts, *, among=(0, 4, 1, 3)):
     """Judge a claim in the settings that `where` selects, under several models."""
     for reading, name, table in (models[k] for k in among):
         rows = table.query(where)
@@ -276,7 +282,7 @@ over_grid(
     hard,
     "T_risk is below 1, and its error at least 1% below that at T = 1",
     lambda t: {"cooling gains": (t.t_risk < 1) & (t.gain >= 0.01)},
-    among=(0, 1),
+    among=(0, 4, 1),
 )
 over_grid(
     "M10",
@@ -328,24 +334,23 @@ show(figure, "mb_double_descent")
 
 # %% [markdown]
 # Where there is a peak, it is *heating* that lowers it, since that strengthens the ridge. Cooling makes it worse. The
-# variances are drawn at $T = 1$. The one that stays smooth through $N = n$, as the paper says, has evidence noise.
+# variances are drawn at $T = 1$. Neither spikes at $N = n$, though the one with known noise can climb steeply.
 
 # %%
-*own, weak = ridges
-cases = [*(("printed", name, "known") for name in own), ("repaired", weak, "known"), ("repaired", weak, "evidence")]
-for reading, name, rule in cases:
-    setting = f"{rule} noise, likelihood tempering, {name}; {activation}; ψ₂ = {psi2:g}; τ² = {moderate}; d → ∞"
-    (place, height), (_, spike) = (peak(widths, values, psi2) for values in curves(name, 1, rule))
+for reading, name in zip(("printed", "printed", "repaired"), ridges, strict=True):
+    setting = f"known noise, likelihood tempering, {name}; {activation}; ψ₂ = {psi2:g}; τ² = {moderate}; d → ∞"
+    error, variance = curves(name, 1)
+    below, at, above = np.interp(psi2 * np.array([0.5, 1, 2]), widths, variance)
+    (place, height), spike = peak(widths, error, psi2), at / max(below, above)
     judge(
         "M5",
         reading,
         setting=setting,
-        criterion="Within a factor of two of N = n, the error has a peak that stands out by 1%, and the variance none.",
-        measured=f"The error's peak is {number(height)}, and the variance's is {number(spike)}.",
-        checks={"a peak in the error": np.isfinite(height), "none in the variance": np.isnan(spike)},
+        criterion="The error peaks by 1% or more within a factor of two of N = n. The variance at N = n is less than "
+        "1.5 times the larger of those at n/2 and 2n.",
+        measured=f"The error's peak is {number(height)}, and the variance's factor is {number(spike)}.",
+        checks={"a peak in the error": np.isfinite(height), "no spike in the variance": spike < 1.5},
     )
-    if rule == "evidence":  # the error does not depend on the noise rule
-        continue
     hot_place, hot_height = peak(widths, curves(name, 2)[0], psi2)
     judge(
         "M11",

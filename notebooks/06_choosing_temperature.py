@@ -102,7 +102,15 @@ show(figure, "mb_one_scan")
 #
 # We run them all on the same data, with a linear teacher, at three widths and three noise levels. Two *hindsight* rows
 # pick the grid's best temperature on the test rows, which no user could do. *Regret* is the test error over the least
-# that any temperature of the grid reaches, less 1.
+# that any temperature of the grid reaches, less 1. *NLPD* is the negative log predictive density. Each selector runs in
+# four variants:
+#
+# | Variant | Noise | Tempering | Surplus |
+# |:--|:--|:--|:--|
+# | as printed | known | likelihood | $\tau^2$ |
+# | noise once | known | likelihood | 0 |
+# | posterior tempering | known | posterior | 0 |
+# | evidence, predictive | evidence | predictive | 0 |
 
 # %%
 runs = compare(grid)
@@ -243,6 +251,6 @@ for (variant, selector), rows in worked.groupby(["variant", "selector"], sort=Fa
 #
 # 1. The validation set has $n/5$ rows, so its mean squared error is off by about $\sqrt{10/n}$ of itself. Compare that
 #    with the spread of $\log T$ under predictive tempering. Then set `d = 200`.
-# 2. Why does the coverage selector spread more than the others? Count the validation rows that a 95% interval misses.
+# 2. Why does the continuous search spread most under likelihood tempering? Look at the gap in the first figure.
 #
 # [Next](07_linear_teacher.ipynb): the paper's whole grid.

@@ -89,7 +89,8 @@ say(f"*Computed here, at d = {d}.*")
 # %% [markdown]
 # The paper's caption expects both curves to have minima that move to the left. In the top row the variance has no
 # minimum, and the two curves seldom meet. In the bottom row they cross, and the selector finds the crossing. A huge
-# error bar on the variance means that cross-validation chose a tiny ridge in one or two trials.
+# error bar on the variance means that cross-validation chose a tiny ridge in one or two trials. Those then make the
+# mean, while a typical trial's variance is near the foot of the bar.
 #
 # ## Coverage against temperature
 
@@ -293,6 +294,6 @@ for model, choice in ways:
 #
 # 1. With known noise, the widest models' variance is about $\tau^2 L$, and $L \propto 1/\lambda$. What, then, fixes the
 #    height of the dashed line in the top right panel of Figure 2? Is that a fact about the data?
-# 2. Set `d = 30`. Which verdicts change?
+# 2. Set `d = 30`. How do the first two figures change?
 #
 # [Next](08_nonlinear_teachers.ipynb): teachers that the model cannot learn.

@@ -101,24 +101,30 @@ say(here)
 
 # %% [markdown]
 # The paper speaks of better alignment and smaller coverage errors in overparameterised, quiet settings. To give cooling
-# every chance, we take each such setting's best $T < 1$ in hindsight, and average what it gains in coverage. The sine
-# teacher's errors are bounded, so a Gaussian interval of the right variance covers them too often, and a colder one can
-# look better for that reason alone.
+# every chance, we take each such setting's best $T < 1$ in hindsight, and average what it gains in coverage. We ask the
+# same of the gap between variance and error. Read small gains beside the figure above: with known noise, the sine
+# teacher's intervals miss nine targets in ten at every $T$. With evidence noise they cover too often, since its errors
+# are bounded, and a colder interval looks better for that reason alone.
 
 # %%
 quiet = table.query("psi1 > psi2 and noise == 0.01")
 for model in MODELS:
-    gains = -best_cold(quiet, model, (quiet.coverage - 0.95).abs())
-    gain = gains.groupby(chosen(quiet, model, 1.0).teacher).mean().rename_axis(None)
-    checks = {f"{name} gains": gain[name] >= 0.001 for name in TEACHERS[1:]}
-    checks |= {f"{name} gains, but less": 0.001 <= gain[name] < gain["linear"] for name in TEACHERS[1:]}
+    standard, surplus = chosen(quiet, model, 1.0), quiet.noise * (model == "likelihood")  # as printed, and repaired
+    losses = {"coverage": (quiet.coverage - 0.95).abs(), "alignment": (quiet.variance - surplus - quiet.mse).abs()}
+    gains = {name: -best_cold(quiet, model, loss).groupby(standard.teacher).mean() for name, loss in losses.items()}
     judge(
         "M19",
         "printed" if model == "likelihood" else "repaired",
         setting=f"{NAMES[model]}, tuned ridge; {activation}; {hidden} tanh units; N > n and τ² = 0.01; {size}",
-        criterion="On average the best T < 1 brings coverage at least 0.001 nearer to 0.95, and less than when linear.",
-        measured=f"The mean gain is {each(gain.round(5), 2)}.",
-        checks=checks,
+        criterion="On average the best T < 1 gains at least 0.001, but less than for the linear teacher.",
+        measured=" ".join(
+            f"In {name} it gains {each(gain.rename_axis(None).round(4), 2)}." for name, gain in gains.items()
+        ),
+        checks={
+            f"{name} of {teacher}": 0.001 <= gain[teacher] < gain["linear"]
+            for name, gain in gains.items()
+            for teacher in TEACHERS[1:]
+        },
     )
 
 # %% [markdown]
@@ -158,8 +164,8 @@ tabulate(pd.concat(counts, names=["model"]).set_axis(EFFECTS, axis=1))
 # With known noise, a cell can be blue for a poor reason. In some trials cross-validation picks a tiny ridge, the
 # variance explodes, and anything that shrinks it helps. Grey cells are those where the variance is nearly all noise, or
 # nearly all prior, so that likelihood tempering has no grip. The right-hand panel is the one to remember: once the
-# noise is fitted, cooling helps only the widest models, on the linear teacher, with the least noise. Everywhere else
-# the model is about calibrated at $T = 1$, so halving its variance hurts.
+# noise is fitted, cooling helps only on the linear teacher, at the least noise, with $\psi_1 \ge 4$ and $\psi_2 \ge 1$.
+# Everywhere else the model is about calibrated at $T = 1$, so halving its variance hurts.
 
 # %%
 for model in MODELS:
@@ -170,7 +176,7 @@ for model in MODELS:
 # ## Things to try
 #
 # 1. Set `hidden = 1`. The limits need only $F_1^2$ and $F_\star^2$ on average. Why do the error bars grow?
-# 2. For the sine teacher the best prediction is zero. Predict the error, the tuned ridge and the known-noise coverage
+# 2. For the sine teacher the best prediction is zero. Predict the error and the known-noise coverage
 #    at $\tau^2 = 0.01$, and then read them off the figures.
 #
 # [Next](09_uci.ipynb): real data.

@@ -55,8 +55,9 @@ tabulate(shapes.assign(share=10 * shapes.inputs / shapes.rows).set_axis(["d", "t
 say(source)
 
 # %% [markdown]
-# The paper takes $N$ between $2d$ and $10d$ to make the model overparameterised. That needs $N > n$. We run $N = 2d$,
-# $5d$ and $10d$, and also $N = 2n$ where there are at most 1,000 training rows.
+# The paper takes $N$ between $2d$ and $10d$ to make the model overparameterised. That is so in the sense of its §7.2,
+# $N \gg d$, but the effect needs $N > n$. We run $N = 2d$, $5d$ and $10d$, and also $N = 2n$ where there are at most
+# 1,000 training rows.
 
 # %%
 judge(
@@ -166,21 +167,22 @@ say(source)
 cases = [("printed", "10d", "T_cal"), ("repaired", "10d", "T_cal once, predictive")]
 cases += [("repaired", "2n", method) for method in ("T_cal", "T_cal once, predictive") if "2n" in pools]
 for reading, width, method in cases:
-    scores = pools[width]
+    scores, sets = pools[width], sorted(set(table.table[table["size"] == width]) & set(widest))
     parts = {"MSE at T_risk": ("T_risk", "mse"), "NLPD at T_risk": ("T_risk", "nlpd")}
     parts |= {"NLPD at T_cal": (method, "nlpd"), "miss at T_cal": (method, "miss")}
     changes = {name: scores.loc[m, [f"{s}_change", f"{s}_change_se"]].to_numpy() for name, (m, s) in parts.items()}
     judge(
         "M22",
         reading,
-        setting=f"N = {width}, with T_cal as in the row '{method}'; {list(scopes)[-1]}; {activation}; {size}",
+        setting=f"N = {width}, with T_cal as in the row '{method}'; {listed(sets)}; {activation}; {size}",
         criterion="Averaged over the sets, each score is below that at T = 1 by more than two standard errors.",
         measured="The changes are " + ", ".join(f"{estimate(*pair)} ({name})" for name, pair in changes.items()) + ".",
         checks={name: change < -2 * se for name, (change, se) in changes.items()},
     )
 
 # %% [markdown]
-# With more features than rows there is something to gain, and it comes from rescaling the variance, not from the mean.
+# Only the five smaller sets have $N = 2n$. There is something to gain on those, but compare the figure's last two rows:
+# nearly all of it comes from fitting the noise, and little from the temperature.
 #
 # ## Figure 4 and the three planes
 #
@@ -204,21 +206,26 @@ say(source)
 
 # %% [markdown]
 # The paper finds cases in which a tempered model is near the Pareto front of risk and calibration, while $T = 1$ and
-# the ensemble are dominated. A method is *dominated* if another is as good in both and better in one. Read literally,
-# a difference in the fourth digit counts. The repair asks for a margin: 1% in MSE, or 0.005 in the miss.
+# the ensemble are dominated. As printed, a method is dominated if a tempered one beats it *either* in risk *or* in
+# calibration, however slightly. The repair takes the usual meaning: another method is as good in both, and better in
+# one by a margin of 1% in MSE or 0.005 in the miss.
 
 # %%
 five = table[table.method.isin(TABLE_1.index) & (table["size"] != "2n")].set_index("method")
-for reading, margin in (("printed", 0.0), ("repaired", 0.01)):
-    beaten = pd.DataFrame([dominated(rows, margin=margin) for _, rows in five.groupby(["table", "size"])])
-    front = ~(beaten["T_risk"] & beaten["T_cal"])
-    counts = pd.Series({"tempering on the front": front.sum()})
-    for name in ("T = 1", "ensemble"):
-        counts[f"and {name} dominated"] = (front & beaten[name]).sum()
+pairs = [rows for _, rows in five.groupby(["table", "size"])]
+usual = pd.DataFrame([dominated(rows, margin=0.01) for rows in pairs])
+either = pd.DataFrame(
+    [(rows[["mse", "miss"]] > rows.loc[tempered[:2], ["mse", "miss"]].min()).any(axis=1) for rows in pairs]
+)
+front = ~(usual["T_risk"] & usual["T_cal"])
+for reading, name, beaten in (("printed", "beaten in either score", either), ("repaired", "Pareto dominance", usual)):
+    counts = pd.Series({"tempering near the front": front.sum()})
+    for method in ("T = 1", "ensemble"):
+        counts[f"and {method} dominated"] = (front & beaten[method]).sum()
     judge(
         "M23",
         reading,
-        setting=f"margin {margin:g}; estimated noise, likelihood tempering, tuned ridge; {activation}; {size}",
+        setting=f"{name}; estimated noise, likelihood tempering, tuned ridge; {activation}; {size}",
         criterion="Each part is true of at least two pairs of a data set and a width of 2d, 5d or 10d.",
         measured=f"Of {len(beaten)} pairs, it is true of {each(counts)}.",
         checks=counts >= 2,

@@ -88,6 +88,7 @@ show(figure, "phase_diagram_all")
 # $\tau^2/\alpha$ is huge, and that is a fact about $\lambda$, not about the data. Evidence noise removes that artefact.
 # Likelihood tempering is a poor knob under either rule. It cannot cool the directions that the data never reach, so
 # where it has a root in a wide model, that root is hot: it raises the ridge until the error grows to fit the variance.
+# On the black line itself $T = 1$ is a root too, and pale specks there are grid points that lie close to it.
 #
 # We look closer at the last panel, and cut it in the other two directions. Each dot is a simulation, coloured on the
 # same scale, so a dot that agrees with the theory melts into its background.

@@ -12,8 +12,9 @@
 # Both papers speak of limits, and leave open how far one data set lies from them. We measure it from $d = 25$ to 1,000.
 #
 # Everything scatters roughly as $1/\sqrt d$, but with very different constants. The leave-one-out temperature scatters
-# least. MB's $T_\text{cal}$ needs several times the data for the same precision, and it converges to the wrong number,
-# since it calibrates a model with four fifths of the rows. $T_\text{risk}$ is the noisiest by far.
+# least. MB's $T_\text{cal}$, even when repaired, needs several times the data for the same precision, and it converges
+# to a slightly wrong number, since it calibrates a model with four fifths of the rows. $T_\text{risk}$ is the noisiest
+# by far.
 
 # %% tags=["parameters"]
 d_grid = [25, 50, 100, 200]  # the sizes that are computed here; larger ones are read from the long run
@@ -51,8 +52,9 @@ validate(globals())
 # so it should do better than $\sqrt{2/n}$. With $n = \psi_2 d$, both fall as $d^{-1/2}$.
 #
 # Each trial draws a new teacher, new features and new data. We measure five things, each as the logarithm of its value
-# over its limit, so 0.1 means about 10%. The noise is fitted by the evidence. $R$ and $S^2$ are taken on $5d$ new
-# rows, whose own noise then shrinks at the same rate.
+# over its limit, so 0.1 means about 10%. The noise is fitted by the evidence, and $T_\text{cal}$ is the repaired one:
+# predictive, with the noise counted once. $R$ and $S^2$ are taken on $5d$ new rows, whose own noise then shrinks at the
+# same rate.
 
 # %%
 values = {"psi1": psi1, "psi2": psi2, "noise": noise, "ridge": ridge, "activation": activation}
@@ -105,7 +107,7 @@ say(source)
 # %%
 rates, rows = {name: rate(spreads[name]) for name in QUANTITIES}, {}
 for name, (exponent, se) in rates.items():
-    table = spreads[name]
+    table = spreads[name].where(spreads[name] > 1e-9)  # a choice that sits at its bound does not scatter
     needed = np.exp(np.log(sizes).mean() + (np.log(0.05) - np.log(table.simulated).mean()) / min(exponent, -0.05))
     rows[name] = {
         "exponent": estimate(exponent, se),
@@ -116,7 +118,7 @@ for name, (exponent, se) in rates.items():
 tabulate(pd.DataFrame(rows).T.rename_axis("quantity"))
 
 # %%
-factor = {name: np.exp(np.log(spreads[name].simulated / spreads[SELECTORS[0]].simulated).mean()) for name in SELECTORS}
+factor = {name: (spreads[name].simulated / spreads[SELECTORS[0]].simulated).median() for name in SELECTORS}
 say(
     f"T_cal scatters {number(factor['T_cal'], 2)} times as much as the leave-one-out temperature, "
     f"and T_risk {number(factor['T_risk'], 2)} times. In the limit, T_cal is {number(np.exp(offsets['T_cal']))} "
@@ -133,3 +135,5 @@ for name, (exponent, se) in rates.items():
 #
 # 1. Set `psi1 = 2` and `ridge = 1e-6`, which is the interpolation threshold. Which scatter stops shrinking?
 # 2. Set `psi1 = 32`. Dropping a fifth of the rows matters less far from the threshold. How large is the bias now?
+#
+# In both, ignore $T_\text{risk}$, whose limit lies beyond the range that we search.

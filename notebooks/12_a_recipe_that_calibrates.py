@@ -11,9 +11,10 @@
 #
 # The papers promise calibrated uncertainty from one fit. What does it take to deliver that on a real table?
 #
-# A temperature is the last step, and the smallest. Most of the gain comes from better features and from letting the
-# noise vary from row to row. What the theory contributes is the tool for all of it: exact leave-one-out predictions,
-# from the decomposition that the fit needs anyway. We add one ingredient at a time, and arrive at `TemperedRegressor`.
+# More than a temperature. Every step below has one, and so every step covers. The gains come from better features, from
+# noise that varies by row, and from heavier tails. What the theory contributes is the tool for all of it: exact
+# leave-one-out predictions, from the decomposition that the fit needs anyway. We add one ingredient at a time, and
+# arrive at `TemperedRegressor`.
 
 # %% tags=["parameters"]
 data = ["concrete"]  # the sets on which the steps are scored
@@ -155,7 +156,8 @@ show(figure, "recipe_intervals")
 # ## Does each ingredient earn its place?
 #
 # The steps depend on their order. So we also take each ingredient out of the finished recipe, on all nine benchmarks.
-# The table shows by how much the test NLL then rises. Sets with over 4,000 rows are cut to that, and have one split.
+# The table shows by how much the test NLL then rises. *Waves* are the cosines, *hinges* the ReLUs, and *optimism* is
+# step 7. Sets with over 4,000 rows are cut to that, and have one split.
 
 # %%
 stored, made = load("ablation", results)

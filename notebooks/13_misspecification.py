@@ -14,7 +14,8 @@
 #
 # It is enough whenever the model is wrong by the *same factor everywhere*. Odd inputs and a wrong prior are of that
 # kind: they move $T^\star$ a little, and leave-one-out finds it. It is not enough when the *shape* of the errors is
-# wrong, when their size *varies*, or when the test rows come from *elsewhere*.
+# wrong, or when their size *varies*. When the test rows come from *elsewhere* one temperature may do, but the training
+# rows point to the wrong one.
 
 # %% tags=["parameters"]
 d = 40  # inputs
@@ -66,7 +67,8 @@ validate(globals())
 # [notebook 12](12_a_recipe_that_calibrates.ipynb), which is told nothing of any structure.
 
 # %%
-model = Experiment(d, psi1, psi2, noise, ridge, activation, trials=trials, test_points=test_points, seed=seed)
+rows = max(psi2, 25 / d)  # a 95% interval from held-out rows needs about twenty of them
+model = Experiment(d, psi1, rows, noise, ridge, activation, trials=trials, test_points=test_points, seed=seed)
 runs = compare(model)
 methods = list(runs.method.unique())
 SCORES = {"coverage": ("95% intervals", 0.95), "half": ("50% intervals", 0.5), "loud": ("95%, where x₁ is high", 0.95)}
@@ -88,7 +90,8 @@ show(figure, "misspecification")
 # ## Where is one temperature enough?
 #
 # We call a method *calibrated* in a world if all three coverages are within 0.02, plus two standard errors, of their
-# levels. Otherwise the table names those that are off.
+# levels. Otherwise the table names those that are off. A noisy method can pass by its large standard error, so read the
+# table beside the figure.
 
 
 # %%

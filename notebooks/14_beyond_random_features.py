@@ -152,8 +152,9 @@ for name in names:
 #
 # The derivation in notebook 10 needs only that the features were fixed before the targets were seen. That is true of
 # the kernels and of the network trained on other rows, and for all of them the two temperatures agree. At the default
-# size, even the random features' diagram describes the network trained on other rows, whose weights have moved too
-# little to change $\zeta^2$. So it is not learning that breaks the diagram here. It is using the same rows twice.
+# size, even the random features' diagram describes the network trained on other rows, so using the same rows twice is
+# enough to break it. But that control learns little, as its error shows, and we cannot say what much stronger feature
+# learning would do to the boundary.
 #
 # So for learnt features, calibrate on rows that the features have never seen. And whatever makes real networks prefer a
 # cold posterior, this experiment does not find it in their last layer's variance.

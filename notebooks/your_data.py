@@ -126,4 +126,5 @@ record(checked_on=last.name, rows=int(last.rows), coverage=last.coverage)
 #
 # 1. Set `drop = ["age"]`. The error grows. Does the coverage fall?
 # 2. The concrete data test most mixes at several ages, so a held-back row usually has relatives among those fitted.
-#    Set `group = "cement"`, which keeps them together, to see what the intervals must be for a mix never tried.
+# Set `group = "cement"`, which keeps them together, to see what the intervals must be for a mix never tried. A group is
+# not an input, so compare that with `drop = ["cement"]`.

@@ -112,11 +112,23 @@ def gather(notebooks: Iterable[Path]) -> pd.DataFrame:
 
 def summary(claims: pd.DataFrame) -> pd.DataFrame:
     """One line for each claim, with its verdicts under each reading, each linked to its evidence."""
-    lines = {}
-    for id, rows in claims.groupby("id", sort=False):
-        cells = {reading: rows[rows.reading == reading].to_dict("records") for reading in READINGS}
-        lines[id] = rows.iloc[0][["where", "claim"]].to_dict() | {
-            reading: Markdown("; ".join(link(row, row["verdict"]).text for row in some))
-            for reading, some in cells.items()
-        }
+
+    def cell(rows: pd.DataFrame, claim: str) -> Markdown:
+        """Verdicts that differ are told apart by their settings, and a repair that restates the claim says so."""
+        parts = []
+        for row in rows.to_dict("records"):
+            setting = f" ({plain(row['setting'].partition(';')[0])})" * (rows.verdict.nunique() > 1)
+            parts.append(
+                link(row, row["verdict"]).text + setting + f": {plain(row['claim'])}" * (row["claim"] != claim)
+            )
+        return Markdown("<br>".join(parts))
+
+    lines = {
+        id: [
+            CLAIMS[id].where,
+            CLAIMS[id].claim,
+            *(cell(rows[rows.reading == one], CLAIMS[id].claim) for one in READINGS),
+        ]
+        for id, rows in claims.groupby("id", sort=False)
+    }
     return pd.DataFrame.from_dict(lines, orient="index", columns=["where", "claim", *READINGS]).rename_axis("id")

@@ -31,8 +31,10 @@ def root_mean_square(values: pd.Series, by: pd.Series) -> pd.DataFrame:
 
 def rate(table: pd.DataFrame) -> tuple[float, float]:
     """The exponent of a power law through a table's means, by least squares on logarithms, and its standard error."""
+    if len(table) < 2 or not (table["simulated"] > 0).all():
+        return np.nan, np.nan
     x = np.log(table.index.to_numpy(dtype=float))
-    weights = (x - x.mean()) / (np.sum((x - x.mean()) ** 2) or np.nan)
+    weights = (x - x.mean()) / np.sum((x - x.mean()) ** 2)
     return weights @ np.log(table["simulated"]), float(np.linalg.norm(weights * table["se"] / table["simulated"]))
 
 
