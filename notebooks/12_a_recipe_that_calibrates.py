@@ -180,12 +180,12 @@ for name in ("optimism", "nothing"):
         hits.append(
             small.fit(X[order[:40]], y[order[:40]]).predict_law(X[order[40:]]).covers(y[order[40:]], 0.9).mean()
         )
-    covers[name] = estimate(np.mean(hits), np.std(hits, ddof=1) / np.sqrt(len(hits)))
+    covers[name] = estimate(np.mean(hits), np.std(hits, ddof=1) / np.sqrt(len(hits)), decimals=2)
 say(f"With 40 rows of diabetes, 90% intervals cover {covers['nothing']} with step 7, and {covers['optimism']} without.")
 
 # %%
 last = average(runs, "nll", ["table", "recipe"]).groupby("table").nth([0, -1])
-tabulate(estimates(last).rename("test NLL").to_frame())
+tabulate(estimates(last, decimals=2).rename("test NLL").to_frame())
 for (name, step), row in last.iterrows():
     record(table=name, step=step, nll=row.simulated)
 

@@ -129,7 +129,7 @@ say(f"As d → ∞, the assumed world has T★ = {number(model.calibrating_tempe
 
 # %%
 density = average(runs, "nlpd", ["world", "method"])
-tabulate(estimates(density).unstack().loc[list(WORLDS), methods])
+tabulate(estimates(density, decimals=2).unstack().loc[list(WORLDS), methods])
 wins = density.simulated.unstack().eval("TemperedRegressor < `leave-one-out T`").sum()
 say(f"The regressor beats the leave-one-out temperature in {wins} of the {len(WORLDS)} worlds.")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,18 +32,23 @@ def number(value: Any, digits: int = 3) -> str:
     return re.sub(r"^-", "−", f"{rounded:.{max(digits, 6)}g}")
 
 
-def estimate(mean: float, se: float) -> str:
-    """A mean with its standard error, both rounded at the error's second digit (the mean's fifth at the finest)."""
+def estimate(mean: float, se: float, *, decimals: int = 99) -> str:
+    """A mean with its standard error, both rounded at the error's second digit (the mean's fifth at the finest).
+
+    Cap the `decimals` of what an optimiser has touched: the regressor's fifth digit depends on the processor.
+    """
     if not se > 1e-9 * abs(mean) or not np.isfinite(mean) or se <= 1e-13:
         return number(float(mean))
-    places = int(min(1 - np.floor(np.log10(se * 1.005)), 4 - np.floor(np.log10(max(abs(mean), se) * 1.000001))))
+    places = int(
+        min(decimals, 1 - np.floor(np.log10(se * 1.005)), 4 - np.floor(np.log10(max(abs(mean), se) * 1.000001)))
+    )
     mean, se = (round(float(f"{value:.11e}"), places) + 0.0 for value in (mean, max(se, 10.0**-places)))
     return re.sub(r"^-", "−", f"{mean:.{max(places, 0)}f} ± {se:.{max(places, 0)}f}")
 
 
-def estimates(table: pd.DataFrame) -> pd.Series:
+def estimates(table: pd.DataFrame, *, decimals: int = 99) -> pd.Series:
     """Each row of a table from `average`, as text."""
-    return pd.Series(map(estimate, table["simulated"], table["se"]), index=table.index)
+    return pd.Series(map(partial(estimate, decimals=decimals), table["simulated"], table["se"]), index=table.index)
 
 
 def listed(values: Iterable[Any], digits: int = 3) -> str:
