@@ -91,3 +91,10 @@ def test_a_partial_book_says_so(tmp_path):
     book.build(ledger.sources(names=["00_overview"]), LEDGER, tmp_path / "book", whole=False)
     assert "This book is partial" in (tmp_path / "book" / "index.html").read_text(encoding="utf-8")
     assert [path.name for path in tmp_path.iterdir()] == ["book"]
+
+
+def test_a_folder_of_the_users_own_is_not_replaced(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(ValueError, match="not written by coldpost"):
+        book.build(ledger.sources(), LEDGER, tmp_path, whole=True)
+    assert (tmp_path / "index.html").read_text() == "mine"

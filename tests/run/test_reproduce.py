@@ -2,7 +2,7 @@
 
 import pytest
 
-from coldpost import shipped
+from coldpost import results, shipped
 
 SMALL = ("reproduce", "01", "-p", "d", "20", "-p", "trials", "2", "--out", "out")
 
@@ -63,3 +63,15 @@ def test_a_failed_cell_is_named_with_its_notebook(project):
 def test_bad_input_is_refused_before_anything_is_written(project, arguments, message):
     refused = project.command("reproduce", *arguments)
     assert refused.status == 2 and message in refused.err and not list(project.folder.iterdir())
+
+
+def test_the_paper_profile_runs_the_long_sweep_that_a_notebook_reads(project):
+    values = {"psi1": "0.05", "psi2": "0.1", "trials": "2", "d_grid": "100"}
+    given = [word for name, value in values.items() for word in ("-p", name, value)]
+    run = project.command("reproduce", "11", "--profile", "paper", "--out", "out", *given)
+    assert run.status == 0, run.err
+    table, made = results.load("scatter", str(project.out / "results"))
+    assert sorted(table.d) == [500, 500, 1000, 1000] and made["fixed"]["psi1"] == 0.05
+    assert not (project.out / "results" / "mb_grid").exists()
+    assert "read from this run's full-size sweep" in (project.out / "notebooks/11_fluctuations.ipynb").read_text()
+    assert "book/11_fluctuations.html" in project.files("out")

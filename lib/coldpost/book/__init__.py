@@ -11,6 +11,7 @@ from pathlib import Path
 import nbformat
 
 _HERE = Path(__file__).parent
+_MARK = ".coldpost-book"
 _PARTS = {"02": "Li, Bai and Zheng", "05": "Mukherjee and Berchuck", "10": "Beyond the papers", "15": "Reference"}
 _FRONT = """# coldpost
 
@@ -22,6 +23,8 @@ derive, simulate and test what they say, and then answer what they leave open. C
 
 def build(chapters: Sequence[Path], ledger: Path, out: Path, *, whole: bool) -> None:
     """Replace the folder `out` with a book of these notebooks. A failed build leaves the old one."""
+    if out.exists() and not (out / _MARK).exists():
+        raise ValueError(f"{out} was not written by coldpost, and would be replaced: move it, or choose another --out")
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".book-") as name:
         source, site = Path(name, "source"), Path(name, "site")
         source.mkdir()
@@ -38,6 +41,7 @@ def build(chapters: Sequence[Path], ledger: Path, out: Path, *, whole: bool) -> 
         )
         if run.returncode:
             raise OSError(f"the book could not be built: {run.stderr.strip()[-2000:]}")
+        (site / _MARK).touch()
         shutil.rmtree(out, ignore_errors=True)
         site.rename(out)
 
