@@ -50,7 +50,7 @@ def page(browser):
 def test_a_page_is_typeset_and_its_links_lead_somewhere(site, page, name):
     page.goto((site / f"{name}.html").as_uri())
     page.evaluate("async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }")
-    assert page.locator("mjx-container").count() == page.locator("article .math").count()
+    assert page.locator("article mjx-container").count() == page.locator("article .math").count()
     assert page.locator("mjx-merror, .xref.myst, .problematic").count() == 0
     links = page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)")
     page.eval_on_selector_all("pre, code, mjx-container, script", "all => all.forEach(one => one.remove())")

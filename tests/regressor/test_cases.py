@@ -130,9 +130,11 @@ def subjects(count, rows, seed):
 
 def test_groups_calibrate_for_new_subjects():
     new = subjects(600, 1, 99)[:2]
-    hits = [covered(TemperedRegressor().fit(*subjects(30, 20, seed)), *new, 0.9) for seed in range(4)]
-    assert_nominal(hits, 4 * 30, 0.9)
-    assert covered(TemperedRegressor().fit(*subjects(30, 20, 0)[:2]), *new, 0.9).mean() < np.mean(hits) - 0.05
+    fits = [TemperedRegressor().fit(*subjects(30, 20, seed)) for seed in range(4)]
+    assert_nominal([covered(fit, *new, 0.9) for fit in fits], 4 * 30, 0.9)
+    # A subject's own effect has deviation 1. It must count as error, and without groups it is fitted instead.
+    grouped, ungrouped = fits[0].held_out_, TemperedRegressor().fit(*subjects(30, 20, 0)[:2]).held_out_
+    assert np.std(ungrouped.y - ungrouped.law.mean) < 0.5 < np.std(grouped.y - grouped.law.mean)
 
 
 def test_time_calibrates_on_later_rows_in_any_order():

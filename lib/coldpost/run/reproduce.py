@@ -59,8 +59,8 @@ def reproduce(
         book.build(sorted(map(store.notebook_path, tasks)), store.notebook_path(last), out / "book", whole=not chosen)
     scope = f" from {', '.join(chosen)} only" if chosen else ""
     if len(claims):
-        print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims{scope}: {out / 'claims.csv'}")
-    print(f"the book: {out / 'book' / 'index.html'}")
+        print(f"{len(claims)} verdicts on {claims['id'].nunique()} claims: {out / 'claims.csv'}")
+    print(f"the book{scope}: {out / 'book' / 'index.html'}")
     return []
 
 
