@@ -81,8 +81,7 @@ class TemperedRegressor(RegressorMixin, BaseEstimator):
         target = ((y[kept] - self._centre) / self._spread).astype(np.float32).astype(np.float64)
         groups, time = (given[name].to_numpy()[kept] if name in given else None for name in ("groups", "time"))
         plan, passes = Plan.of(len(kept), groups, time, rng), 3 + (len(kept) >= PLENTY)
-        style: dict[str, Any] = {"desc": "fitting", "bar_format": "{l_bar}{bar}| {remaining} left", "leave": False}
-        with tqdm(total=passes * len(kept), disable=not self.verbose, delay=1, **style) as bar:
+        with self._bar("fitting", passes * len(kept)) as bar:
             self._model = Model(inputs, target, plan, groups, rng, self.recipe, bar.update)
         rows = kept[self._model.rows]
         self.temperature_, self.held_out_ = (
@@ -112,7 +111,8 @@ class TemperedRegressor(RegressorMixin, BaseEstimator):
     def predict_law(self, X: Any) -> PredictiveLaw:
         """Each row's whole law, with `mean`, `std`, `interval(level)`, `cdf(y)` and `log_density(y)`."""
         inputs, outside = self._inputs(X)
-        law = self._model.law(inputs)
+        with self._bar("predicting", len(inputs)) as bar:
+            law = self._model.law(inputs, bar.update)
         # No held-out row can vouch for a row outside the training range, so its law widens with the distance.
         doubt = np.maximum(outside - 0.5, 0.0) * np.maximum(law.scale, np.median(self._model.held_law.scale))
         return self._in_units(replace(law, scale=np.hypot(law.scale, doubt)))
@@ -121,6 +121,10 @@ class TemperedRegressor(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _bar(self, name: str, total: int) -> tqdm:
+        shape = "{l_bar}{bar}| {remaining} left"
+        return tqdm(desc=name, total=total, disable=not self.verbose, delay=1, leave=False, bar_format=shape)
 
     def _in_units(self, law: PredictiveLaw) -> PredictiveLaw:
         return replace(law, mean=self._centre + self._spread * law.mean, scale=self._spread * law.scale)

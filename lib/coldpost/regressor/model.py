@@ -74,11 +74,14 @@ class Model:
     def mean(self, X: Matrix) -> Array:
         return sum((weight * one.mean(X) for weight, one in self._members), np.zeros(len(X)))
 
-    def law(self, X: Matrix) -> PredictiveLaw:
-        mean, zero = self.mean(X), np.zeros(len(X))
-        level = self._noise.mean(np.column_stack([X, mean])) if self._noise else zero
-        leverage = self.lead.leverage(X) if self.lead else zero
-        law = self._shape.law(np.stack([level, np.log1p(leverage), mean]), self.held_law.ranks)
+    def law(self, X: Matrix, done: Callable[[int], object]) -> PredictiveLaw:
+        cues = np.zeros((3, len(X)))
+        for rows in member.blocks(len(X)):
+            cues[2, rows] = mean = self.mean(X[rows])
+            cues[0, rows] = self._noise.mean(np.column_stack([X[rows], mean])) if self._noise else 0.0
+            cues[1, rows] = np.log1p(self.lead.leverage(X[rows])) if self.lead else 0.0
+            done(len(mean))
+        law = self._shape.law(cues, self.held_law.ranks)
         return replace(law, scale=self.optimism * law.scale)
 
 
