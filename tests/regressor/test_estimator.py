@@ -1,8 +1,11 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -78,3 +81,33 @@ def test_bad_input_names_its_cause(arguments, message):
 def test_a_bad_level_is_refused(level):
     with pytest.raises(ValueError, match="level"):
         TemperedRegressor().fit(X[:20], y[:20]).predict_interval(X, level)
+
+
+@settings(max_examples=60)
+@given(st.integers(5, 45), st.integers(0, 2**32 - 1), st.booleans(), st.booleans())
+def test_any_small_table_gives_a_proper_law_or_a_clear_refusal(rows, seed, grouped, timed):
+    rng = np.random.default_rng(seed)
+    few = rng.integers(3, size=rows)
+    columns = {
+        "number": rng.standard_cauchy(rows) * 10.0 ** rng.integers(-150, 150),
+        "gaps": np.where(rng.random(rows) < 0.7, np.nan, few),
+        "empty": np.nan,
+        "flag": few == 0,
+        "text": np.array(["a", "b", None])[rng.permutation(few)],
+        "names": [f"row {k}" for k in range(rows)],
+        "date": np.datetime64("2020-01-01") + few * 400,
+    }
+    table = pd.DataFrame(columns, index=rng.permutation(rows)).sample(rng.integers(1, 4), axis=1, random_state=rng)
+    y = [rng.standard_normal(rows), few * 1e-120, rng.random(rows) < 0.1, 1e120 * rng.standard_cauchy(rows)][seed % 4]
+    extra = {
+        "groups": rng.integers(9, size=rows) if grouped else None,
+        "time": rng.integers(12, size=rows) if timed else None,
+    }
+    try:
+        fit = TemperedRegressor().fit(table, y, **extra)
+    except ValueError as error:
+        assert re.search("at least 5 different|time must tell", str(error))
+        return
+    law = fit.predict_law(table)
+    assert np.isfinite([law.mean, law.std, law.log_density(y), *law.interval(0.5).T]).all()
+    assert (np.diff(law.interval(0.5)) >= 0).all() and 0 < fit.temperature_ < np.inf

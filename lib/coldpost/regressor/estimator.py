@@ -1,5 +1,6 @@
 """`TemperedRegressor`: the recipe behind scikit-learn's interface."""
 
+import difflib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 from tqdm import tqdm
 
-from coldpost.checks import Array, one_of, real
+from coldpost.checks import Array, real
 from coldpost.regressor.inputs import Encoder
 from coldpost.regressor.law import PredictiveLaw
 from coldpost.regressor.model import PLENTY, Model, Recipe, gross_errors
@@ -147,7 +148,9 @@ class TemperedRegressor(RegressorMixin, BaseEstimator):
             self._names = list(X)
         elif hasattr(self, "feature_names_in_") or set(X) == set(getattr(self, "_names", ())):
             if missing := [name for name in self._names if name not in X]:
-                one_of("column of X: it needs", missing[0], list(map(str, X)))
+                near = difflib.get_close_matches(str(missing[0]), [str(name) for name in X if name not in self._names])
+                hint = f" Is it {near[0]!r}?" if near else ""
+                raise ValueError(f"X lacks the column {missing[0]!r}, which the model was fitted with.{hint}")
             X = X[self._names]
         validate_data(self, X, reset=reset, skip_check_array=True)
         return X
