@@ -33,7 +33,7 @@ import numpy as np
 import pandas as pd
 
 from coldpost import record
-from coldpost.experiments.gaussian import MODELS, Grid, best_cold, chosen, regime
+from coldpost.experiments.gaussian import MODELS, NAMES, Grid, best_cold, chosen, regime
 from coldpost.experiments.regimes import best_temperatures
 from coldpost.features import stream
 from coldpost.ledger import survey
@@ -66,7 +66,6 @@ values = {"activation": activation, "trials": trials, "test_points": test_points
 grid = Grid(d, teachers=["linear"], **values).including(psi1, psi2, noise)
 whole, source, size = combine(grid.simulate(), "mb_grid", results, by="d", **values)
 table = whole[whole.teacher == "linear"]
-NAMES = {model: f"{rule} noise, {model} tempering" for model, rule in MODELS.items()}
 say(source)
 
 # %% [markdown]

@@ -33,7 +33,7 @@ import numpy as np
 import pandas as pd
 
 from coldpost import record
-from coldpost.experiments.gaussian import MODELS, Grid, best_cold, chosen
+from coldpost.experiments.gaussian import MODELS, NAMES, Grid, best_cold, chosen
 from coldpost.ledger import judge
 from coldpost.parameters import validate
 from coldpost.plotting import categories, guide, means, panels, show, temperature_scan
@@ -72,7 +72,6 @@ tabulate(split.assign(**{"ρ": split["F₁²"] / (split["F★²"] + noise)}).rou
 values = {"hidden": hidden, "activation": activation, "trials": trials, "test_points": test_points, "seed": seed}
 fresh = Grid(d, **values).including(psi1, psi2, noise).simulate()
 table, source, size = combine(fresh, "mb_grid", results, by="d", **values)
-NAMES = {model: f"{rule} noise, {model} tempering" for model, rule in MODELS.items()}
 focus = fresh[(fresh.psi1 == psi1) & (fresh.psi2 == psi2) & (fresh.noise == noise)]
 here = f"*Computed here, at d = {d}, ψ₁ = {psi1:g}, ψ₂ = {psi2:g} and τ² = {noise:g}.*"
 

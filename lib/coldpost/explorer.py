@@ -8,7 +8,7 @@ from IPython.display import display
 
 from coldpost import theory
 from coldpost.activations import Activation
-from coldpost.experiments.gaussian import MODELS
+from coldpost.experiments.gaussian import MODELS, NAMES
 
 AXES = {
     "ψ₁": [0.5, 1, 2, 4, 8, 16, 64, 1000],
@@ -27,7 +27,7 @@ def values(activation: Activation = "relu") -> dict[str, object]:
         limit = theory.tempered(
             psi1, psi2, ridge, 1 / rho, temperature=T, tempering=tempering, noise_rule=rule, activation=activation
         )
-        curves[f"{rule} noise, {tempering} tempering"] = np.round(100 * np.log10(limit.ratio)).astype(int).tolist()
+        curves[NAMES[tempering]] = np.round(100 * np.log10(limit.ratio)).astype(int).tolist()
     return {"axes": AXES, "temperatures": TEMPERATURES, "curves": curves}
 
 

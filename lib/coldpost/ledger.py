@@ -33,8 +33,7 @@ def judge(
     claim = CLAIMS[one_of("claim", id, CLAIMS)]
     claim = claim._replace(claim=restated or claim.claim)
     outcomes = pd.Series(checks if isinstance(checks, Mapping | pd.Series) else np.atleast_1d(checks))
-    if outcomes.empty or outcomes.dtype != bool:
-        raise ValueError(f"checks for {id} must be one or more booleans, got {len(outcomes)} of type {outcomes.dtype}")
+    _require_booleans(id, outcomes)
     verdict = "holds" if outcomes.all() else "holds in part" if outcomes.any() else "fails"
     if verdict == "holds in part":
         measured += f" Holds for: {places(outcomes.index[outcomes])}. Fails for: {places(outcomes.index[~outcomes])}."
@@ -43,6 +42,11 @@ def judge(
     details = "".join(f"\n> - *{key.title()}:* {plain(row[key])}" for key in ("criterion", "measured", "setting"))
     head = f"**{id}, as {reading}: {verdict}** ({plain(setting.partition(';')[0])})"
     publish("claims", [row], markdown(f'> <span id="{anchor(row)}"></span>{head}. {plain(claim.claim)}\n>{details}'))
+
+
+def _require_booleans(id: str, outcomes: pd.Series) -> None:
+    if outcomes.empty or outcomes.dtype != bool:
+        raise ValueError(f"checks for {id} must be one or more booleans, got {len(outcomes)} of type {outcomes.dtype}")
 
 
 def anchor(row: Any) -> str:
@@ -75,8 +79,7 @@ def survey(
     counts = {}
     for part, outcomes in passed.items():
         for group, some in [("", outcomes)] if groups is None else outcomes.groupby(groups):
-            if some.empty or some.dtype != bool:
-                raise ValueError(f"checks for {id} must be one or more booleans, got {len(some)} of type {some.dtype}")
+            _require_booleans(id, some)
             counts[f"{part} ({group})" if part and group else part or group] = int(some.sum()), len(some)
     measured = "; ".join(f"{name}: {count} of {total}".lstrip(": ") for name, (count, total) in counts.items())
     judge(

@@ -40,10 +40,15 @@ class Scan:
 
     def best(self, loss: Array, allowed: Any = True) -> float:
         """The allowed temperature with the least loss."""
-        loss = real("loss", loss, infinite=True)
-        least = np.min(loss, where=allowed, initial=np.inf)
-        tied = self.temperatures[allowed & (loss <= least * (1 + 1e-12 * np.sign(least)))]
-        return float(tied[np.argmin(np.abs(np.log(tied)))])
+        return best(self.temperatures, loss, allowed)
+
+
+def best(temperatures: Array, loss: Array, allowed: Any = True) -> float:
+    """The allowed temperature with the least loss; among equals, the nearest to 1."""
+    loss = real("loss", loss, infinite=True)
+    least = np.min(loss, where=allowed, initial=np.inf)
+    tied = temperatures[allowed & (loss <= least * (1 + 1e-12 * np.sign(least)))]
+    return float(tied[np.argmin(np.abs(np.log(tied)))])
 
 
 class Split:

@@ -22,6 +22,7 @@ RIDGES = np.logspace(-5, 3, 25)  # the candidates for λ, in LBZ's scaling
 
 # A model is named by its tempering. The paper's is the first; the noise is known in all but the last.
 MODELS = {"likelihood": "known", "posterior": "known", "predictive": "evidence"}
+NAMES = {model: f"{rule} noise, {model} tempering" for model, rule in MODELS.items()}
 SETTING = ["d", "psi1", "psi2", "noise", "teacher"]
 SCORES = ["temperature", "mse", "variance", "gap", "coverage", "width", "nlpd", "mse_change"]
 

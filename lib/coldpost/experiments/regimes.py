@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from coldpost import theory
+from coldpost import selectors, theory
 from coldpost.activations import Activation
 from coldpost.checks import Array, one_of
 from coldpost.experiments.gaussian import RIDGES, Grid
@@ -66,7 +66,5 @@ def peak(widths: Array, values: Array, psi2: float) -> tuple[float, float]:
     return (widths[tops[0]], values[tops[0]]) if tops else (np.nan, np.nan)
 
 
-def _least(loss: Array) -> Array:
-    """In each row, the temperature with the least loss; among equals, the nearest to 1."""
-    tied = loss <= loss.min(axis=1, keepdims=True) * (1 + 1e-12)
-    return SCANNED[np.argmin(np.where(tied, np.abs(np.log(SCANNED)), np.inf), axis=1)]
+def _least(loss: Array) -> list[float]:
+    return [selectors.best(SCANNED, row) for row in loss]

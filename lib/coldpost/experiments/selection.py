@@ -69,7 +69,7 @@ def _rows(sample: Sample, target: int, noise: float, rng: np.random.Generator) -
         scores, fixed = metrics.scores(test.predict(temperature=T, **model), y_test), places[: len(TEMPERATURES)]
         picks = dict(zip(choices, places[len(fixed) :], strict=True))
         for name, loss in (("hindsight, MSE", scores["mse"]), ("hindsight, NLPD", scores["nlpd"])):
-            picks[name] = np.searchsorted(T, scan.best(loss[fixed] - min(loss.min(), 0.0)))
+            picks[name] = np.searchsorted(T, scan.best(loss[fixed]))
         shared = {"variant": variant, "noise_estimate": selectors.residual_noise(scan), "path_holds": _path_holds(scan)}
         for name, k in picks.items():
             regret = scores["mse"][k] / scores["mse"][fixed].min() - 1

@@ -31,14 +31,12 @@ class Member:
         return np.concatenate([self.family(X[rows]) @ self.weights for rows in blocks(len(X))])
 
     def leverage(self, X: Matrix) -> Array:
-        spectrum, parts = self.spectrum, []
-        assert spectrum
-        for rows in blocks(len(X)):
-            Z = self.family(X[rows]).astype(np.float64, copy=False)
-            squares = spectrum.right_coordinates(Z) ** 2
-            outside = squared_norms(Z) - squares.sum(axis=1)
-            parts.append(squares @ (1 / (spectrum.values + self.alpha)) + outside / self.alpha)
-        return np.maximum(np.concatenate(parts), 0.0)
+        """Of one block of rows."""
+        assert self.spectrum
+        Z = self.family(X).astype(np.float64, copy=False)
+        squares = self.spectrum.right_coordinates(Z) ** 2
+        outside = squared_norms(Z) - squares.sum(axis=1)
+        return np.maximum(squares @ (1 / (self.spectrum.values + self.alpha)) + outside / self.alpha, 0.0)
 
 
 def blocks(count: int) -> Iterator[slice]:
