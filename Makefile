@@ -18,8 +18,7 @@ lint: $(READY)
 	$(BIN)mypy
 
 # Only the next two targets change tracked files. This one rewrites the stored notebooks and figures/.
-refresh: $(READY)
-	$(BIN)jupytext --quiet --sync notebooks/*.py
+refresh: $(READY) $(patsubst %.py,%.ipynb,$(wildcard notebooks/*.py))
 	$(BIN)coldpost reproduce --out build/refresh
 	$(BIN)python -m coldpost.run.refresh build/refresh
 
@@ -27,6 +26,10 @@ refresh: $(READY)
 results: $(READY)
 	$(BIN)coldpost reproduce --profile paper --out build/paper
 	cp build/paper/results/*.csv.xz build/paper/results/*.json data/results/
+
+# A new notebook's pair. Syncing would write to the .py whenever the .ipynb is the newer, as it is after a refresh.
+notebooks/%.ipynb: | $(READY)
+	$(BIN)jupytext --quiet --to ipynb notebooks/$*.py
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "coldpost needs Python 3.11 or later: try make PYTHON=python3.11")'
