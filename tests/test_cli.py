@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from coldpost.cli import main
+from coldpost.cli import _parser, main
 
 COMMAND = [sys.executable, "-m", "coldpost"]
 
@@ -37,6 +37,20 @@ def test_bad_input_exits_with_2_after_the_notes_so_far(files, capsys):
     assert main(files) == 2
     out, err = capsys.readouterr()
     assert out == "" and "windows-1252" in err and "line 2: '1,125' in 'y' could be 1.125 or 1125" in err
+
+
+@pytest.mark.parametrize("value", ["-5", "-.5", "-1e3", "-1E-3", "-inf", "-Infinity", "-nan", "-1,5", "-1_000", "-$5"])
+def test_a_negative_value_is_not_taken_for_an_option(files, value):
+    options = _parser().parse_args([*files, "--bounds", value, "5", "--missing", value])
+    assert (options.bounds, options.missing) == ([value, "5"], [value])
+    assert _parser().parse_args(["reproduce", "-p", "x", value, "-p", "y", "1"]).parameter == [["x", value], ["y", "1"]]
+
+
+@pytest.mark.parametrize("option", ["-x", "--level"])
+def test_an_option_is_not_taken_for_a_value(files, option, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([*files, "--missing", option, "0.9"])
+    assert "--missing: expected one argument" in capsys.readouterr().err
 
 
 def test_help_loads_no_tables_or_plots():

@@ -1,6 +1,7 @@
 """The `coldpost` command."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -31,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _reproduce(options: argparse.Namespace) -> list[str]:
     from coldpost.run.reproduce import reproduce
 
+    names = [name for name, _ in options.parameter]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"-p {repeated[0]} may be given only once: to run several values, use coldpost sweep")
     values = dict(options.parameter)
     return reproduce(options.notebooks, options.out, parameters=values, profile=options.profile, **_engine(options))
 
@@ -71,7 +75,7 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="coldpost", description="An executable paper on cold posteriors.")
+    parser = _Parser(prog="coldpost", description="An executable paper on cold posteriors.")
     parser.add_argument("--version", action="version", version=version("coldpost"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -126,6 +130,14 @@ def _add_predict(commands: Any) -> None:
     add("--decimal", choices=("point", "comma"), help="the decimal mark, where 1.234 or 1,234 leaves it open")
     add("--dates", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year in 01/02/03")
     add("--encoding", metavar="NAME", help="of text that is neither Unicode nor Windows-1252")
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes any negative value for a value. argparse knows -5 and -0.5, but takes -1e3, -inf and -1,5 for options."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._negative_number_matcher = re.compile("-([^-a-z]|inf|nan)", re.IGNORECASE)
 
 
 class _Once(argparse.Action):

@@ -17,7 +17,8 @@ def command(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("bounds", "below", "above"), [("0 100", False, False), ("none 100", True, False), ("0 none", False, True)]
+    ("bounds", "below", "above"),
+    [("0 100", False, False), ("none 100", True, False), ("0 none", False, True), ("-inf 100", True, False)],
 )
 def test_bounds(command, capsys, bounds, below, above):
     assert main([*command, "--bounds", *bounds.split()]) == 0

@@ -59,6 +59,8 @@ def test_a_failed_cell_is_named_with_its_notebook(project):
     [
         (("01", "-p", "nosie", "1"), "Did you mean 'noise'?"),
         (("01", "-p", "noise", "0"), "noise must lie between"),
+        (("01", "-p", "noise", "-1e3"), "noise must lie between"),
+        (("01", "-p", "noise", "1", "-p", "noise", "2"), "-p noise may be given only once"),
         (("01", "-p", "trials", "2.5"), "trials must be a whole number"),
         (("01_backgrond",), "Did you mean '01_background'?"),
     ],
