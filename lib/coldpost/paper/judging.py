@@ -31,7 +31,7 @@ from coldpost.paper.prose import grid, markdown, places, plain
 from coldpost.recording import Row, publish
 
 HOLDS = "holds"
-IN_PART = "holds in part"
+HOLDS_IN_PART = "holds in part"
 FAILS = "fails"
 
 MOST = Fraction(4, 5)  # the share of a group's settings that a claim about many settings must get right
@@ -134,7 +134,7 @@ def _most(counts: pd.DataFrame, totals: pd.DataFrame) -> pd.DataFrame:
 def _verdict(outcomes: pd.Series) -> str:
     if outcomes.all():
         return HOLDS
-    return IN_PART if outcomes.any() else FAILS
+    return HOLDS_IN_PART if outcomes.any() else FAILS
 
 
 def _publish(key: str, outcomes: pd.Series, found: str, setting: str, table: pd.DataFrame | None, control: Any) -> None:
@@ -144,7 +144,7 @@ def _publish(key: str, outcomes: pd.Series, found: str, setting: str, table: pd.
         raise ValueError(f"{key} needs a control exactly if its entry describes one")
     verdict = _verdict(outcomes)
     where = ""
-    if verdict == IN_PART:
+    if verdict == HOLDS_IN_PART:
         where = f"It holds for {places(outcomes.index[outcomes])}. It fails for {places(outcomes.index[~outcomes])}."
     row = {
         "key": key,

@@ -23,9 +23,9 @@ COLUMNS = [
 
 AS_PRINTED = "true as printed"
 ONCE_REPAIRED = "true once repaired"
-IN_PART = "true in part"
+TRUE_IN_PART = "true in part"
 FALSE = "false"
-BOTTOM_LINES = (AS_PRINTED, ONCE_REPAIRED, IN_PART, FALSE)
+BOTTOM_LINES = (AS_PRINTED, ONCE_REPAIRED, TRUE_IN_PART, FALSE)
 
 
 def sources(folder: str = "", names: Sequence[str] = ()) -> list[Path]:
@@ -58,7 +58,7 @@ def bottom_line(checks: pd.DataFrame) -> str:
         return AS_PRINTED
     if holds[checks.reading == "repaired"].any():
         return ONCE_REPAIRED
-    return FALSE if (checks.verdict == FAILS).all() else IN_PART
+    return FALSE if (checks.verdict == FAILS).all() else TRUE_IN_PART
 
 
 def one_sided(claims: pd.DataFrame) -> list[str]:
