@@ -49,9 +49,11 @@ def test_a_changed_library_or_dependency_makes_runs_stale(project, tmp_path, mon
         return subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(copy.parent)}, text=True)
 
     assert "0 to run" in dry_run()
-    with (copy / "theory/fixed_point.py").open("a") as file:
-        file.write("CHANGED = True\n")
-    assert "1 to run" in dry_run()
+    for path in (copy / "theory/fixed_point.py", copy / "predict/answers.txt"):
+        before = path.read_bytes()
+        path.write_bytes(before + b"CHANGED = True\n")
+        assert "1 to run" in dry_run()
+        path.write_bytes(before)
     upgraded = inputs.versions() | {"numpy": "99"}
     monkeypatch.setattr(inputs, "versions", lambda: upgraded)
     assert project.to_run() == 1

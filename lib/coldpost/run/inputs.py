@@ -39,7 +39,7 @@ _SLOW_HASH = 100_000  # rounds: a variable may hold a password, which a receipt 
 @cache
 def library_digest() -> str:
     """A digest of coldpost's own code, with the claims' wording and the templates."""
-    paths = [path for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".yml", ".html")]
+    paths = [path for path in sorted(_PACKAGE.rglob("*")) if path.suffix in (".py", ".yml", ".html", ".txt")]
     code = [path for path in paths if _shipped.NOTEBOOKS not in path.parents]
     sources = [path for path in code if not any(part[0] == "." for part in path.relative_to(_PACKAGE).parts)]
     return hashlib.sha256(b"\0".join(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)).hexdigest()
