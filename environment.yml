@@ -9,6 +9,7 @@ dependencies:
   - beautifulsoup4>=4.12
   - distributed>=2025.1
   - filelock>=3.20.4
+  - hatchling>=1.27
   - hypothesis>=6.100
   - ipykernel>=6.29
   - ipython>=8.18
@@ -52,6 +53,6 @@ dependencies:
   - pip:
       - clevercsv>=0.8.2
       - import-linter>=2.1
-      - playwright>=1.45
+      - playwright>=1.64,<1.65
       - sphinx-mathjax-offline>=0.0.2
       - -e .

@@ -57,11 +57,19 @@ def dense():
     return Dense()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not chromium:
-        pytest.skip("Chromium is not on the PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+def installed(*names):
+    """The path of the first of these programs that is on the PATH. Without any, the test skips."""
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not on the PATH")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+        if request.param == "firefox":  # this channel drives an ordinary Firefox, over WebDriver BiDi
+            path = installed("firefox-esr", "firefox")
+            settings = {"browser.sessionhistory.max_total_viewers": 0}  # Back loads a page again, as in Chromium here
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox", firefox_user_prefs=settings)
+        else:
+            path = installed("chromium", "chromium-browser", "google-chrome")
+            quiet = ["background-networking", "component-update", "sync", "quic"]
+            yield playwright.chromium.launch(executable_path=path, args=[f"--disable-{name}" for name in quiet])

@@ -1,4 +1,4 @@
-"""The explorer, as a reader sees it in Chromium with no network."""
+"""The explorer, as a reader sees it in a browser with no network."""
 
 import re
 
