@@ -1,6 +1,7 @@
 """`coldpost reproduce`, on one shipped notebook at a small size."""
 
 import re
+import sys
 
 import pytest
 
@@ -70,6 +71,12 @@ def test_bad_input_is_refused_before_anything_is_written(project, arguments, mes
     assert refused.status == 2 and message in refused.err and not list(project.folder.iterdir())
 
 
+def test_the_paper_profile_asks_for_its_sampler_before_any_work(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpyro", None)
+    refused = project.command("reproduce", "--profile", "paper")
+    assert refused.status == 2 and "[samplers]" in refused.err and not list(project.folder.iterdir())
+
+
 def test_the_paper_profile_runs_the_long_sweep_that_a_notebook_reads(project):
     values = {"psi1": "0.05", "psi2": "0.1", "trials": "2", "d_grid": "100"}
     given = [word for name, value in values.items() for word in ("-p", name, value)]
@@ -79,7 +86,9 @@ def test_the_paper_profile_runs_the_long_sweep_that_a_notebook_reads(project):
     assert sorted(table.d) == [500, 500, 1000, 1000] and made["fixed"]["psi1"] == 0.05
     assert not (project.out / "results" / "mb_grid").exists()
     assert "read from this run's full-size sweep" in (project.out / "notebooks/11_fluctuations.ipynb").read_text()
-    assert "book/11_fluctuations.html" in project.files("out")
+    for name in ("11_fluctuations.html", "notebooks/11_fluctuations.ipynb", "verdicts.html"):
+        assert str(project.out) not in (project.out / "book" / name).read_text(encoding="utf-8")
+    assert "psi1 = 0.05" in (project.out / "book/notebooks/11_fluctuations.ipynb").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", _shipped.notebook_names())

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from coldpost.run.notebook import Notebook, load
 from coldpost.run.store import Store, table
 from coldpost.run.sweep import OUTPUTS, sweep
 from coldpost.run.task import Task
+
+_SAMPLED = {"logistic_check", "sampled_networks"}  # the long runs that need NumPyro
 
 
 def reproduce(
@@ -40,6 +43,8 @@ def reproduce(
     if one_of("profile", profile, ("quick", "paper")) == "paper":
         parameters = {**parameters, "results": str(out.resolve() / "results")}
         sweeps = [name for name in _shipped.sweep_names() if any(name in one.names for one in notebooks)]
+    if _SAMPLED.intersection(sweeps) and not scheduler and not find_spec("numpyro"):
+        raise ValueError('notebooks 17 and 18 need NumPyro under --profile paper: run `pip install ".[samplers]"`')
     tasks = [_task(one, parameters) for one in notebooks]
     for task in tasks:
         task.notebook.refuse_tiny(task.parameters)

@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 
 from coldpost import _shipped
 from coldpost.run.book.pages import MARKDOWN, Page, highlighted, parsed
-from coldpost.run.notebook import INJECTED, without_injected
+from coldpost.run.notebook import INJECTED
 
 # What a cell calls tells what it is for. Any other code is part of the argument, and stays in view.
 _FOLDED = {
@@ -23,6 +23,7 @@ _FOLDED = {
     "the numbers": re.compile(r"\b(say|tabulate|record|record_table)\("),
 }
 _MOSTLY_TEXT = ("00_overview", _shipped.LEDGER)  # all of their code is folded
+_LOCAL = re.compile(r"^(results|folder|notebooks) = .*\n?", re.MULTILINE)  # parameters that name a run's own files
 _INSTALL = """*To run this notebook, install coldpost first. It needs Python 3.11 or later. In a copy of the project,
 type `pip install ".[lab]"`, and then open this file with `jupyter lab`.*"""
 _PARTS = jinja2.Template(Path(__file__).with_name("parts.html").read_text(encoding="utf-8"), autoescape=True).module
@@ -31,8 +32,7 @@ _PARTS = jinja2.Template(Path(__file__).with_name("parts.html").read_text(encodi
 def chapter(path: Path) -> Page:
     """The page of an executed notebook, with its figures' files and a copy of it to download."""
     notebook = nbformat.read(path, as_version=4)
-    if path.stem == _shipped.LEDGER:  # these only name the folder of one run
-        notebook.cells = without_injected(notebook.cells)
+    notebook.cells = list(_portable(notebook.cells))
     files: dict[str, bytes] = {}
     title, body = parsed("\n".join(_blocks(notebook, path, files)), path.stem)
     if path.stem[:2].isdecimal():
@@ -40,6 +40,15 @@ def chapter(path: Path) -> Page:
     download = f"notebooks/{path.name}"
     files[download] = _to_download(notebook)
     return Page(download, f"{path.stem}.html", title, body, download, files)
+
+
+def _portable(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """The cells without the paths that the run injected, which a reader of the book does not have."""
+    for cell in cells:
+        if INJECTED in cell.metadata.get("tags", ()):
+            cell.source = _LOCAL.sub("", cell.source).strip()
+        if cell.source:
+            yield cell
 
 
 def _blocks(notebook: NotebookNode, path: Path, files: dict[str, bytes]) -> Iterator[str]:
