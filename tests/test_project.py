@@ -1,6 +1,7 @@
 """The stored notebooks, the package lists and the imports. nbval checks the stored outputs themselves."""
 
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -8,13 +9,17 @@ from pathlib import Path
 
 import jupytext
 import nbformat
+import numpy as np
 import pytest
 import yaml
+from PIL import Image
 
 from coldpost import _shipped
 from coldpost.paper import ledger
 from coldpost.paper.claims import CHECKS, CLAIMS
 from coldpost.recording import collect
+from coldpost.run import book
+from coldpost.run.outputs import files_under
 
 ROOT = Path(__file__).parents[1]
 NAMES = sorted({path.stem for pattern in ("*.py", "*.ipynb") for path in _shipped.NOTEBOOKS.glob(pattern)})
@@ -111,3 +116,22 @@ def test_importing_the_package_loads_only_mathematics():
 def test_the_manual_links_to_files_that_exist(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "figures").glob("*.png")), ids=lambda path: path.name)
+def test_no_label_or_legend_runs_off_a_figure_or_is_tiny(path):
+    grey = np.asarray(Image.open(path).convert("L"))
+    assert min(grey[[0, -1]].min(), grey[:, [0, -1]].min()) > 250
+    assert grey.shape[1] <= (700 if path.name.endswith(".phone.png") else 1000)  # a wider one is shown much shrunk
+
+
+def test_a_wheel_builds_a_book_with_its_manual(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    shutil.unpack_archive(wheel, tmp_path, "zip")  # Python imports from the current folder first
+    where = [sys.executable, "-c", "import coldpost; print(coldpost.__file__)"]
+    assert subprocess.check_output(where, cwd=tmp_path, text=True).startswith(str(tmp_path))
+    subprocess.run([sys.executable, "-m", "coldpost", "reproduce", "your_data"], cwd=tmp_path, check=True)
+    made = files_under(tmp_path / "build" / "book")
+    assert {*book.foreseen(["your_data", "verdicts"]), "static/mathjax/tex-chtml-full.js", "CITATION.cff"} <= set(made)
+    assert {f"static/{name}" for name in files_under(Path(book.__file__).with_name("static"))} <= set(made)

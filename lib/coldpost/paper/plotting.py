@@ -15,6 +15,7 @@ from IPython.display import display
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from coldpost._files import inert
@@ -23,6 +24,7 @@ from coldpost.paper.prose import markdown, number
 from coldpost.paper.style import StyledAxes, StyledFigure, styled
 from coldpost.recording import FIGURES
 
+_ROW_GAP = 0.08  # inches over and under a panel, so that its title stands apart from the labels above it
 _PHONE_INCHES = 4.8  # a figure this wide has labels of about 10 px on a phone
 _PHONE_LETTERS = 40  # and room for this many in a line of a title
 _LETTERS_AN_INCH = 11  # in a legend
@@ -34,7 +36,8 @@ def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Fi
     """A figure with one panel for each title, in the project's style."""
     columns = columns or len(titles)
     rows = math.ceil(len(titles) / columns)
-    figure = StyledFigure(figsize=(max(3.9 * columns, 6.4), 3.1 * rows + 0.7), layout="constrained")
+    size = (max(3.9 * columns, 6.4), 3.1 * rows + 0.7)
+    figure = StyledFigure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=_ROW_GAP))
     options["subplot_kw"] = {"axes_class": StyledAxes, **options.get("subplot_kw", {})}
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for ax, title in zip(axes, titles, strict=False):
@@ -142,7 +145,7 @@ def _narrow(figure: Figure) -> None:
         ax.set_ylabel(ax.get_ylabel() or max(other.get_ylabel() for other in ax.get_shared_y_axes().get_siblings(ax)))
         ax.tick_params(labelbottom=True, labelleft=True)
     figure.set_size_inches(_PHONE_INCHES, figure.get_figheight() * len(axes) / rows)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", h_pad=_ROW_GAP)
     figure.legends.clear()
     finish(figure)
 

@@ -22,6 +22,8 @@ _HERE = Path(__file__).parent
 # The title of each part of the book, by the number of its first notebook.
 _PARTS = {"": "Start here", "02": "Li, Bai and Zheng", "05": "Mukherjee and Berchuck", "10": "Beyond the papers"}
 _REFERENCE = ("notation", "citing")  # pages of the manual that a reader of the paper needs too
+# The rest of the manual, in reading order. A page that is not named here follows those that are.
+_MANUAL = ("reproducing", "ledger", "sweeps", "clusters", "predict", "regressor", "calibrate", "library", "benchmarks")
 
 
 def build(chapters: Sequence[Path], ledger: Path, *, whole: bool) -> dict[str, bytes]:
@@ -67,7 +69,9 @@ def _part(name: str) -> str:
 
 
 def _manual() -> list[Path]:
-    return [*sorted(_shipped.ROOT.glob("docs/*.md")), _shipped.DATA / "README.md"]
+    place = {name: place for place, name in enumerate(_MANUAL)}
+    pages = sorted(_shipped.ROOT.glob("docs/*.md"), key=lambda path: (place.get(path.stem, len(place)), path))
+    return [*pages, _shipped.DATA / "README.md", _shipped.ROOT / "CHANGELOG.md"]
 
 
 def _static() -> dict[str, bytes]:

@@ -60,7 +60,7 @@ def parsed(text: str, untitled: str) -> tuple[str, BeautifulSoup]:
 
 
 def manual_address(path: Path) -> str:
-    return f"manual-{path.parent.name if path.stem == 'README' else path.stem}.html"
+    return f"manual-{path.parent.name if path.stem == 'README' else path.stem.lower()}.html"
 
 
 def manual_page(path: Path) -> Page:

@@ -9,7 +9,7 @@ const BREAKS = [
   (part, before) => part.matches(RELATION) && !before.matches(`${RELATION}, :first-child`),
   (part, before) => part.matches("mjx-mo[space='3']") || before.matches(COMMA),
 ];
-const LONG = 30; // letters in a cell that needs the whole width of a card
+const LONG = 30; // letters in a cell whose column needs the whole width of a card
 const CRAMPED = { letters: 80, pixels: 150 }; // so much text in so narrow a column is hard to read
 
 /** Nest a formula's parts in boxes. A box is broken only if it is wider than a line, so the best breaks come first. */
@@ -44,11 +44,13 @@ function stack(table) {
   table.classList.add("stacked");
   if (table.querySelector(".column")) return;
   const names = table.querySelectorAll("thead tr:last-child th");
-  for (const cell of table.querySelectorAll("tbody td")) {
+  const cells = [...table.querySelectorAll("tbody td")];
+  const longColumns = new Set(cells.filter(cell => cell.textContent.length > LONG).map(cell => cell.cellIndex));
+  for (const cell of cells) {
     const name = document.createElement("span");
     name.className = "column";
     name.innerHTML = names[cell.cellIndex]?.innerHTML ?? "";
-    cell.classList.toggle("long", cell.textContent.length > LONG);
+    cell.classList.toggle("long", longColumns.has(cell.cellIndex));
     cell.prepend(name);
   }
 }
