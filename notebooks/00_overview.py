@@ -30,8 +30,9 @@
 #    papers stop searching.
 # 2. **Tempering the likelihood alone does not mend those models.** This is the operation that both papers write out,
 #    and it leaves the variance almost unchanged.
-# 3. **With the noise fitted to the data, most of their overdispersion goes.** At the same ridge, what is left needs a
-#    strong signal, and a few times more features than rows. Otherwise the model is too narrow, and needs *heat*.
+# 3. **With the noise fitted to the data, most of their overdispersion goes.** At the same ridge, a model is then too
+#    wide only with a strong signal and a few times more features than rows. Otherwise it is too narrow, and needs
+#    *heat*.
 #
 # Like the papers' theory, all three are for isotropic inputs, which vary equally in every direction.
 # [Notebook 10](10_when_is_it_cold.ipynb) shows what changes with more rows or a larger ridge, and
@@ -120,7 +121,8 @@ show(
     "overview",
     f"What cooling does under the three readings, at ρ = {number(1 / noise)} and λ = {ridge:g}. A model is calibrated "
     "where its curve meets the horizontal line. The last panel follows that crossing for the third reading, as the "
-    "signal grows. Lines are limits, and points are simulations with bars of one standard error.",
+    "signal grows. An infinitely wide model with no ridge turns cold at ρ★. Lines are limits, and points are "
+    "simulations with bars of one standard error.",
 )
 
 # %%
@@ -154,8 +156,8 @@ conclude(
 )
 needed = average(runs, "best", ["psi1", "rho"], reading=REPAIRED, temperature=1).simulated.unstack()
 conclude(
-    "With fitted noise, none of these settings has a ratio above 2. The widest model is cold at the strongest signal. Every model is "
-    "hot at the weakest signal, and the narrowest is hot at all of them.",
+    "With fitted noise, none of these settings has a ratio above 2. The widest model is cold at the strongest signal. "
+    "Every model is hot at the weakest signal, and the narrowest is hot at all of them.",
     [needed.min(axis=None) > 0.5, needed.iloc[-1, -1] < 1, *(needed.iloc[:, 0] > 1), *(needed.iloc[0] > 1)],
 )
 
@@ -165,7 +167,8 @@ conclude(
 # Each row is a controlled experiment, and its notebook gives the conditions and asserts the result. The sizes are for
 # those small models: they show which causes suffice, and not which one rules in a large network. For regression,
 # $T^\star$ is the temperature above. For classifiers and networks it is the one with the least negative log likelihood
-# on new rows, and it tempers the likelihood.
+# on new rows, and it tempers the likelihood. The *evidence* is the density of the training targets under the prior,
+# and a row's *leverage* says how unfamiliar its inputs are. [Notation](../docs/notation.md) has the other terms.
 #
 # | Cause | Cold or hot, and by how much | How to tell on your own data | What to do |
 # |:--|:--|:--|:--|

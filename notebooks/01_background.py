@@ -228,7 +228,8 @@ for tempering in expected:
 guide(ax, y=floor, name="noise + prior variance along z⊥")
 guide(ax, y=noise, name="noise")
 ax.set(xscale="log", yscale="log", xlabel="temperature T", ylabel="predictive variance")
-show(figure, "background_temperings", "The three temperings agree at T = 1. As T falls, each tends to its own floor.")
+caption = "The three temperings agree at T = 1. As T falls, two level off at a floor, and the third goes to zero."
+show(figure, "background_temperings", caption)
 
 # %% [markdown]
 # Only predictive tempering can reach zero. A power of the posterior can remove all but the noise. The higher floor of
@@ -283,13 +284,13 @@ say(
 #
 # Let $d \to \infty$ with $N = \psi_1 d$ and $n = \psi_2 d$, and scale the penalty as $\alpha = d\,\psi_1\psi_2\lambda$.
 # We call $\lambda$ the *ridge*. [Mei and Montanari (2022)](references.ipynb#mei2022) found the limit of the error, and
-# [Baek et al. (2023)](references.ipynb#baek2023) that of the variance. Both papers build on them without printing the
+# [Baek et al. (2023)](references.ipynb#baek2023) that of the variance. LBZ and MB build on them without printing the
 # fixed-point equations. In a form that is stable to compute, everything follows from the one $t > 0$ that solves
 #
 # $$\Big(1 - \frac{g}{\psi_1}\Big)\Big(1 - \frac{g}{\psi_2}\Big) = \frac{\lambda t}{\mu_\star^2}, \qquad
 #   g = t + \frac{\zeta^2 t}{1 + \zeta^2 t} < \min(\psi_1, \psi_2).$$
 #
-# The left side falls from 1 to 0 and the right side rises from 0, so the root is unique. The papers' $\chi$ is $-t$.
+# The left side falls from 1 to 0 and the right side rises from 0, so the root is unique. LBZ's $\chi$ is $-t$.
 
 # %%
 zeta2 = m.zeta_squared
@@ -320,8 +321,9 @@ assert_allclose(Z[0] @ np.linalg.solve(A, Z[0]), left_out / (1 + left_out))
 # the variance with known noise is $\tau^2(1 + L)$. It diverges when the fit spends as many degrees of freedom as there
 # are rows.
 #
-# **Variance with fitted noise.** Let the teacher have linear power $F_1^2$ and nonlinear power $F_\star^2$, here 1
-# and 0. The student cannot learn the nonlinear part from so few rows, so it acts as more noise. The limit is LBZ (17):
+# **Variance with fitted noise.** Let the teacher's linear and nonlinear parts have variances $F_1^2$ and $F_\star^2$,
+# here 1 and 0. The student cannot learn the nonlinear part from so few rows, so it acts as more noise. The limit is
+# LBZ (17):
 #
 # $$S^2 = \frac{F_1^2}{1 + \zeta^2 t} + F_\star^2 + \tau^2.$$
 #
@@ -331,7 +333,7 @@ assert_allclose(Z[0] @ np.linalg.solve(A, Z[0]), left_out / (1 + left_out))
 # $$R = F_\star^2 + \frac{F_1^2\,q^2\,(1 + \zeta^2t^2/\psi_1) + (\tau^2 + F_\star^2)\,(b_1u^2 + vg/\psi_1)/\psi_2}
 #                        {b_1b_2 + v\,(b_1/\psi_2 + b_2/\psi_1)}.$$
 #
-# The first term above the line is missed signal, and the second is noise that the weights have absorbed. With no ridge
+# The numerator's first term is missed signal, and the second is noise that the weights have absorbed. With no ridge
 # and $N = n$, both $b_k$ vanish and the risk is infinite: the peak of *double descent*. `theory.limits` computes all
 # three quantities.
 
@@ -400,7 +402,7 @@ record(excess_risk=limit.excess_risk, evidence_variance=limit.evidence_variance,
 # | true noise variance | $\tau^2$ | `noise` | $\tau^2$ | $\tau^2$ |
 # | the model's noise variance | $s^2$ | `noise=` | $1/\phi$ | $\tau^2$ |
 # | ridge | $\lambda$ | `ridge` | $\lambda$ | $\lambda_\text{MB}/n$ |
-# | penalty on $Z^\top Z$ | $\alpha = d\psi_1\psi_2\lambda$ | `alpha` | see 02 | $\lambda_\text{MB}$, on its $Z$ |
+# | penalty on $Z^\top Z$ | $\alpha = d\psi_1\psi_2\lambda$ | `alpha` | inverted | $\lambda_\text{MB}$, on its $Z$ |
 # | signal-to-noise ratio | $\rho = F_1^2/(F_\star^2 + \tau^2)$ | `1 / noise` | $\rho$ | SNR |
 # | excess risk | $R$ | `excess_risk` | $R_{RF}$, $\mathcal R_\text{wide}$ | $R(T) - \tau^2$ |
 # | mean predictive variance | $S^2$ or $\tau^2(1 + L)$ | `variance` | $\mathcal S^2_T$ | $S^2(T)$ |

@@ -114,12 +114,12 @@ conclude(
 #
 # LBZ take the limit of the mean predictive variance from [Baek et al. (2023)](references.ipynb#baek2023):
 #
-# $$S^2 = \frac{F_1^2}{1 - \chi\zeta^2} + F_\star^2 + \tau^2, \tag{17}$$
+# $$S^2 = \frac{F_1^2}{1 - \chi\zeta^2} + F_\star^2 + \tau^2. \tag{17}$$
 #
-# They also state that the model knows its noise variance. Since $\chi < 0$, (17) can never exceed the variance of $y$
-# itself. But with known noise the variance is $\tau^2(1 + L)$, and the leverage $L$ has no bound. The two cannot both
-# be right, so we simulate both noise rules on the same data. In the code, `STATED` is the model that the paper states,
-# and `REPAIRED` fits its noise by the evidence.
+# They also state that the model knows its noise variance. Since $\chi$ is negative (it is $-t$ in notebook 01), (17)
+# can never exceed the variance of $y$ itself. But with known noise the variance is $\tau^2(1 + L)$, and the leverage
+# $L$ has no bound. The two cannot both be right, so we simulate both noise rules on the same data. In the code,
+# `STATED` is the model that the paper states, and `REPAIRED` fits its noise by the evidence.
 
 # %%
 runs = paper.simulate(STATED, REPAIRED)
@@ -136,8 +136,9 @@ right.plot(line.psi1, line.limits().excess_risk, color="C2", label="risk R")
 for ax, table, colour in ((left, known, "C1"), (left, fitted, "C0"), (right, risk, "C2")):
     points(ax, table, color=colour)
 guide(right, y=paper.but(psi1=np.inf).limits().excess_risk, name="R at ψ₁ = ∞")
-for ax, label in ((left, "mean variance"), (right, "R")):
+for ax, label in ((left, "mean variance"), (right, "excess risk R")):
     guide(ax, x=psi2, name="N = n")
+    ax.margins(y=0.12)
     ax.set(xscale="log", yscale="log", xlabel="width ψ₁ = N/d", ylabel=label)
 show(
     figure,
@@ -148,15 +149,17 @@ show(
 
 # %% [markdown]
 # Formula (17) is the blue line, and it follows the points with fitted noise. The known-noise points follow a line of
-# their own. The smallest repair is thus one of words: (17) is the variance when the noise is fitted. We charge that
-# slip here, once. Later verdicts still show the known-noise model, but it cannot count against the paper again.
+# their own. The smallest repair is thus one of words: (17) is the variance when the noise is fitted. We count that
+# slip here, once. Later verdicts still show the known-noise model, but do not hold its failures against the paper
+# again.
 
 # %%
 for key, variance in (("L3/known-noise", known), ("L3/fitted-noise", fitted)):
+    times = variance.simulated / fitted.limit
     judge(
         key,
         agrees(variance.assign(limit=fitted.limit), 10 / d),
-        f"The simulated variance is at most {number((variance.simulated / fitted.limit).max())} times (17).",
+        f"The simulated variance is between {number(times.min())} and {number(times.max())} times (17).",
         table=pd.DataFrame({"simulated": estimates(variance), "formula (17)": fitted.limit}),
         setting=paper.setting("T = 1", simulated=True),
     )
@@ -232,7 +235,7 @@ fine = np.geomspace(0.1, 1000, 200)
 for name in dict.fromkeys([activation, "relu", "erf", "tanh"]):
     (curve,) = ax.plot(fine, infinite.but(noise=1 / fine, activation=name).tempered(PLOTTED).ratio, label=name)
     ax.plot(theory.critical_snr(name), 1, "D", color=curve.get_color())
-guide(ax, y=1, name="too wide above, too narrow below")
+guide(ax, y=1, name="too wide above")
 ax.set(xscale="log", yscale="log", xlim=(0.1, 1000), xlabel="signal-to-noise ratio ρ", ylabel="S² / (R_wide + τ²)")
 thresholds = pd.Series({name: theory.critical_snr(name) for name in ("relu", "erf", "tanh")})
 show(
@@ -245,7 +248,8 @@ show(
 # %% [markdown]
 # The condition $\rho > \rho_\star$ does appear in the last line of the paper's proof. Moving it into the theorem is the
 # repair. For the known-noise model of the paper's text no condition is needed, since its variance grows like
-# $1/\lambda$. That comes from a prior whose variance has no bound, and has nothing to do with $\rho_\star$.
+# $1/\lambda$. That comes from a prior whose variance has no bound, and has nothing to do with $\rho_\star$. We test
+# that model at $\lambda = 10^{-9}$.
 
 # %%
 above = pd.Index((rho_star or 1.0) * np.array([1.1, 2, 5, 20]), name="rho")
@@ -310,10 +314,11 @@ for label, table in gaps.items():
     points(ax, table, label=label)
 ax.plot(dims, gaps["R"].simulated.iloc[-1] * np.sqrt(dims[-1] / dims), color="0.45", linestyle="--", label="∝ 1/√d")
 ax.set(xscale="log", yscale="log", xlabel="dimension d", ylabel="relative gap (root mean square)")
+ax.set_xticks(dims)
 show(
     figure,
     "lbz_convergence",
-    "A single run's distance from the limit, against the dimension, beside a line of slope −½.",
+    "A single run's distance from the limit, for the risk R and the variance S². The dashed line has slope −½.",
 )
 
 # %%
@@ -328,9 +333,8 @@ say(f"The fitted exponents of d are {number(rates['R'], 2)} for R and {number(ra
 ratios = {
     name: average(runs, "ratio", reading=reading) for name, reading in (("known", STATED), ("evidence", REPAIRED))
 }
-tabulate(
-    pd.DataFrame({"ratio, known noise": estimates(ratios["known"]), "fitted noise": estimates(ratios["evidence"])})
-)
+headings = {"known": "ratio, known noise", "evidence": "ratio, fitted noise"}
+tabulate(pd.DataFrame({headings[name]: estimates(table) for name, table in ratios.items()}))
 for name, table in ratios.items():
     record(noise_rule=name, ratio=table.simulated[psi1], ratio_se=table.se[psi1], limit_ratio=table.limit[psi1])
 

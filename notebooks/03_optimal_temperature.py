@@ -20,8 +20,8 @@
 # - **A power of the likelihood**, as (10) defines it, moves their variance the right way, but by less than 2%.
 # - **Formula (22)** scales the whole predictive variance of a model that fits its noise, so some temperature always
 #   makes its mean variance equal its error. Against the model's own error that temperature is cold at the greatest
-#   width, and hot at the others. The paper finds it cold throughout because (21) compares every model with the error of
-#   an infinitely wide one.
+#   width, and hot at the others. The paper's formulas make it cold throughout, because (21) compares every model with
+#   the error of an infinitely wide one.
 #
 # [Notebook 01](01_background.ipynb) has the notation. We keep the mended prior of
 # [notebook 02](02_overdispersion.ipynb), and the defaults below are the paper's own.
@@ -259,10 +259,11 @@ layout = {
     "Fitted noise, predictive tempering": (REPAIRED, REPAIRED),
 }
 figure, axes = panels(*layout, columns=2)
-T = np.linspace(0.1, 2, 100)
+T = np.geomspace(0.1, 2, 40)
 for ax, (lines, simulated) in zip(axes, layout.values(), strict=True):
     for width, colour in zip(widths, shades(len(widths)), strict=True):
-        ax.plot(T, paper.but(psi1=width).tempered(lines, T).ratio, color=colour, label=f"ψ₁ = {number(width)}")
+        ratio = paper.but(psi1=width).tempered(lines, T).ratio
+        ax.plot(T, ratio, "--" if width < psi2 else "-", color=colour, label=f"ψ₁ = {number(width)}")
         points(ax, average(runs, "ratio", "temperature", psi1=width, reading=simulated).iloc[1::2], color=colour)
     guide(ax, y=1)
     ax.set(
@@ -272,13 +273,14 @@ show(
     figure,
     "lbz_figure_1",
     "LBZ's Figure 1 under four readings: the ratio of variance to error against T, with limits as lines and "
-    "simulations as points. A model is calibrated where its curve meets the level line at 1.",
+    "simulations as points. Dashed lines have N < n. A model is calibrated where its curve meets the horizontal line.",
 )
 
 # %% [markdown]
-# In the first panel the lines for all $N > n$ coincide, since formula (21) hardly sees the width there. We had the
-# paper's text and captions but not its images, so the verdicts on its figures rest on what it says of them. First, it
-# reports that theory and simulation agree tightly.
+# In the first panel the lines for all $N > n$ coincide, since neither (22) nor $R_\text{wide}$ changes much with the
+# width there. In the third, they cross 1 below the paper's range of $T$. We had the paper's text and captions but not
+# its images, so the verdicts on its figures rest on what it says of them. First, it reports that theory and simulation
+# agree tightly.
 
 # %%
 pairs = {"L13/described": (PLOTTED, STATED), "L13/known-noise": (STATED, STATED), "L13/fitted-noise": (REPAIRED,) * 2}
@@ -328,7 +330,8 @@ for key, (reading, index) in cases.items():
 # %% [markdown]
 # Third, each curve should cross 1 at a $T^\star < 1$, and wider models should need a lower one. Here are those
 # temperatures, with "none" where a curve never crosses. No reading has both halves of the claim at every width: the
-# formulas are cold everywhere but do not see the width, and the others see the width but are hot when it is small.
+# formulas are cold everywhere, but their $T^\star$ does not fall with the width, and the other readings are hot where
+# $N < n$.
 
 # %%
 readings = {"formulas": PLOTTED, "power": POWER, "known-noise": STATED, "own-error": REPAIRED}
@@ -397,8 +400,8 @@ for ax, (reading, _) in zip(axes, tried.values(), strict=True):
 show(
     figure,
     "lbz_coverage",
-    "Simulated coverage against T, for models with N > n. The level line is the nominal 95%, and cooling helps where a "
-    "curve meets it to the left of T = 1.",
+    "Simulated coverage against T, for models with N > n. The horizontal line is the nominal 95%, and cooling helps "
+    "where a curve meets it at T < 1. Curves that cover every target lie on top of each other.",
 )
 
 
@@ -443,8 +446,8 @@ conclude(
 )
 
 # %% [markdown]
-# The first two do not reach all the way down to $N = n$. There the error has its peak, and few directions are left that
-# the data do not reach.
+# The first two stop being true just above $N = n$. There the error has its peak, and few directions are left that the
+# data do not reach.
 
 # %%
 barely = paper.but(psi1=1.01 * psi2)

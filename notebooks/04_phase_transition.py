@@ -103,11 +103,13 @@ figure, (left, right) = panels("Risk at infinite width", "Calibration, with fitt
 for rho, colour in zip(rhos, shades(len(rhos)), strict=True):
     best = risk[rho].idxmin()
     for ax, curve in ((left, risk[rho]), (right, ratio[rho])):
-        ax.plot(curve, color=colour, linestyle="-" if rho < centre else "--", label=f"ρ = {number(rho, 2)}")
+        ax.plot(curve.iloc[::4], color=colour, linestyle="-" if rho < centre else "--", label=f"ρ = {number(rho, 2)}")
         ax.plot(best, curve[best], "D", color=colour)
 guide(right, y=1)
 left.set(xscale="log", yscale="log", xlabel="ridge λ", ylabel="excess risk R")
 right.set(xscale="log", xlabel="ridge λ", ylabel="variance / error")
+for ax in (left, right):
+    ax.set_xticks([0.0001, 0.01, 1, 100])
 show(
     figure,
     "lbz_theorem_3",
@@ -116,8 +118,9 @@ show(
 )
 
 # %% [markdown]
-# The theorem puts the solid curves' diamonds on the line at 1, and the dashed curves' at the left edge and above it.
-# The argument needs the noise to be fitted, so we show the paper's stated model, with known noise, as well.
+# In the second panel, the theorem puts the solid curves' diamonds on the line at 1. Those of the dashed curves should
+# be at the smallest ridge, and above that line. The argument needs the noise to be fitted, so we show the paper's
+# stated model, with known noise, as well.
 
 # %%
 vanishing = 1e-9  # with known noise, a ridge of exactly 0 has an infinite variance
@@ -152,8 +155,8 @@ for name, reading in readings.items():
 # Above the threshold, the formula for $\lambda_\text{opt}$ asks for a negative ridge. No prior has one. But in the
 # limit the fit only needs the sum of the ridge and the activation's built-in one to stay positive.
 # [Kobak et al. (2020)](references.ipynb#kobak2020) found that in linear regression, too, such a built-in ridge can make
-# the best one negative. So we can try it, on the kernel $K$ of infinitely many ReLU features. With $r = \psi_2\lambda$
-# and $A = K + rI$, a new row with kernel values $k$ has
+# the best one negative. So we can try it, on the kernel matrix $K$ of infinitely many ReLU features, whose diagonal is
+# $\tfrac12$. With $r = \psi_2\lambda$ and $A = K + rI$, a new row with kernel values $k$ has
 #
 # $$\text{mean} = k^\top A^{-1}y, \qquad
 #   \text{variance} = \frac{y^\top A^{-1}y}{n}\,\big(\tfrac12 + r - k^\top A^{-1}k\big).$$
@@ -220,7 +223,7 @@ ax.set(xscale="log", xlabel="signal-to-noise ratio ρ", ylabel="calibrating temp
 show(
     figure,
     "lbz_transition",
-    "The calibrating temperature against the signal, with the best ridge and with a fixed one.",
+    "The calibrating temperature against the signal. Only with the best ridge does it have a kink at ρ★.",
 )
 
 # %%
@@ -275,7 +278,7 @@ drawn = {
 }
 figure, axes = panels(*drawn, columns=2)
 for rho, colour in ((high_snr, "C0"), (low_snr, "C1")):
-    lines = limits_at(rho, np.geomspace(widths[0] / 1.2, widths[-1] * 8, 300))
+    lines = limits_at(rho, np.geomspace(widths[0] / 1.2, widths[-1] * 8, 200))
     for ax, (name, simulated) in zip(axes, drawn.values(), strict=True):
         ax.plot(lines[name], color=colour, label=f"ρ = {number(rho)}")
         if simulated is not None:
@@ -284,18 +287,19 @@ for ax, scale in zip(axes, ("linear", "linear", "log", "linear"), strict=True):
     ax.set(xscale="log", yscale=scale, xlabel="width ψ₁ = N/d", ylabel="T★")
     guide(ax, y=1)
     guide(ax, x=psi2, name="N = n")
+    ax.margins(y=0.12)
 show(
     figure,
     "lbz_figure_2",
-    "LBZ's Figure 2 under four readings: the best temperature against the width, for a strong and a weak signal. Lines "
-    "are limits, and points are simulations with one standard error.",
+    "LBZ's Figure 2 under four of our five readings: the best temperature against the width, for a strong and a weak "
+    "signal. Lines are limits, and points are simulations with one standard error.",
 )
 
 # %% [markdown]
 # Mind the last panel's scale. The effect there is as small as the simulation's chance error, and since all widths share
-# their data, the points stray from the line together. So we judge all but the paper's own recipe by their limits, which
-# can tell 0.99 from 1.01. In the first panel a point at 0.1 or 2 has run into the end of the search, which counts as
-# cold or hot, and never as near 1.
+# their data, the points stray from the line together. So we judge the paper's own recipe by its simulation, and the
+# other readings by their limits, which can tell 0.99 from 1.01. In the first panel a point at 0.1 or 2 has run into
+# the end of the search, which counts as cold or hot, and never as near 1.
 
 
 # %%
@@ -366,9 +370,9 @@ for key, (model, reading) in cases.items():
 # ## What holds
 #
 # At infinite width, a positive best ridge leaves the model with fitted noise exactly calibrated. At a finite width it
-# does so only roughly, as the last panel above shows. Where the best ridge is zero, the infinitely wide model is
-# overdispersed, and cooling calibrates it. We try both halves for three activations, and for sample sizes from a tenth
-# of $d$ to ten times $d$.
+# does so only roughly, as the last panel of the redrawn Figure 2 shows. Where the best ridge is zero, the infinitely
+# wide model is overdispersed, and cooling calibrates it. We try both halves for three activations, and for sample
+# sizes from a tenth of $d$ to ten times $d$.
 
 # %%
 multiples = np.array([0.01, 0.5, 0.99, 1.01, 2, 100])  # of ρ★
@@ -397,5 +401,7 @@ record(rho_star=rho_star, optimal_ridge=best_ridge, t_star=best)
 #
 # 1. Set `psi2 = 4`. Does $\rho_\star$ move? Does the depth of the cold phase?
 # 2. Set `activation = "erf"`. Which phase is the paper's "high" $\rho = 5$ in now?
-# 3. In the last panel of Figure 2, find the width at which the high-$\rho$ line has a kink. Compare it with the width
-#    at which `theory.optimal_ridge` reaches zero.
+# 3. In the last panel of the redrawn Figure 2, find the width at which the high-$\rho$ line has a kink. Compare it
+#    with the width at which `theory.optimal_ridge` reaches zero.
+#
+# [Next](05_risk_and_calibration.ipynb): the second paper's two best temperatures.

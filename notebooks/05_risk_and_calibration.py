@@ -11,8 +11,9 @@
 #
 # [Mukherjee and Berchuck (2025)](references.ipynb#mukherjee2025), or MB, give a temperature two jobs. $T_\text{risk}$
 # should minimise the error, and $T_\text{cal}$ should make the variance match it. Their §4–5 say that both lie near 1
-# in a narrow or noisy model, and that both fall below 1 in a wide model with little noise. Their Figure 1 illustrates
-# this. We compute it in the limit of large models, for isotropic inputs, a linear teacher and the paper's known noise.
+# in a narrow or noisy model, and that both fall below 1 in a wide model with little noise, which we call *quiet*.
+# Their Figure 1 illustrates this. We compute it in the limit of large models, for isotropic inputs, a linear teacher
+# and the paper's known noise.
 #
 # **The authors' best case is real.** They define tempering by (19), a power of the whole posterior. Wherever the
 # posterior is too wide, one cold temperature of that kind makes its mean variance equal the error exactly. And a wide
@@ -125,7 +126,7 @@ identity("M3/printed", multiplied, control=divided)
 # %% [markdown]
 # **Two temperings.** (19) raises the whole posterior to the power $1/T$, which keeps the mean and multiplies the
 # covariance by $T$. This is what the wider field means by a cold posterior
-# ([Wenzel et al. (2020)](references.ipynb#wenzel2020)). (20) raises only the likelihood. The paper calls the two
+# ([Wenzel et al., 2020](references.ipynb#wenzel2020)). (20) raises only the likelihood. The paper calls the two
 # equivalent, but they are equal only if (20) also cools the prior, to $T\phi^2$. As the paper prints both, we try both.
 
 # %%
@@ -156,7 +157,8 @@ identity("M25/factor-restored", {"(S² − τ²)/T with T halved and λ doubled"
 #
 # Continue this to complex $\lambda$, and the density at $x$ is $\operatorname{Im} m(x + i0)/\pi$. In our scaling the
 # prior's ridge is $\lambda = \tau^2\psi_1/(\phi^2\psi_2)$. We follow five quantities: the share of eigenvalues above
-# each $x$, the traces of $(Z^\top Z + T\lambda I)^{-1}$ and of its square, the error, and the variance.
+# each $x$, the traces of the paper's $(Z^\top Z + T\lambda_\text{MB} I)^{-1}$ and of its square, the error, and the
+# variance.
 
 # %%
 ridge = float(base_ridge(psi1, psi2, noise, prior_scale))
@@ -207,14 +209,18 @@ figure, (left, right) = panels(f"The spectrum at d = {d}", "Distance to the limi
 e = measured[-trials][1]
 bulk = e[e > 1e-9 * e.max()]
 edges = np.geomspace(bulk[0] / 1.2, 1.2 * bulk[max(len(bulk) - 2, 0)], 50)
-left.hist(bulk, edges, weights=np.full(len(bulk), 1 / len(e) / np.log(edges[1] / edges[0])), color="0.8")
-x = np.geomspace(edges[0], edges[-1], 500)
-left.plot(x, x * theory.spectral_density(x, psi1, psi2, activation=activation), color="black", linewidth=1)
+*_, bars = left.hist(bulk, edges, weights=np.full(len(bulk), 1 / len(e) / np.log(edges[1] / edges[0])), color="0.8")
+bars.set_label("one simulation")
+x = np.geomspace(edges[0], edges[-1], 200)
+left.plot(
+    x, x * theory.spectral_density(x, psi1, psi2, activation=activation), color="black", linewidth=1, label="limit"
+)
 left.set(xscale="log", xlabel="eigenvalue", ylabel="share per unit of log eigenvalue")
-for name, table in rms.items():
-    points(right, table, linestyle=":", label=name)
+for marker, (name, table) in zip("os^Dv", rms.items(), strict=True):
+    points(right, table, linestyle=":", marker=marker, label=name)
 right.set(xscale="log", yscale="log", xlabel="inputs d", ylabel="root mean square gap")
-show(figure, "mb_spectrum", "Left: one simulated spectrum (bars) and its limit. Right: five gaps to the limit, by d.")
+right.set_xticks(sizes)
+show(figure, "mb_spectrum", "One simulated spectrum with its limit, and how far five quantities are from their limits.")
 
 # %% [markdown]
 # Where the spectrum has two humps, the upper one holds the $d$ directions that the features' linear part spans, and the
@@ -279,27 +285,29 @@ def gaps(rows, T, model="likelihood"):
 shown = [(0.5, 4.0, 1.0), (4.0, 2.0, 0.1), (8.0, 2.0, 0.01)]  # narrow and noisy; moderate; wide and quiet
 cases = [(*point, base) for point in shown for base in (tight, loose)]
 figure, axes = panels(*("ψ₁ = {:g}, ψ₂ = {:g}, τ² = {:g}, {}".format(*case) for case in cases), columns=2)
+T = np.geomspace(SCANNED[0], SCANNED[-1], 50)
 for ax, case in zip(axes, cases, strict=True):
     row = best[(best[["psi1", "psi2", "noise", "base"]] == list(case)).all(axis=1)]
-    error, variance = curves(row, SCANNED)
-    ax.plot(SCANNED, error[0], label="error, likelihood power")
-    ax.plot(SCANNED, variance[0], "--", label="variance, likelihood power")
-    ax.plot(SCANNED, curves(row, SCANNED, "posterior")[1][0], ":", color="C3", label="variance, posterior power")
+    error, variance = curves(row, T)
+    ax.plot(T, error[0], label="error, likelihood power")
+    ax.plot(T, variance[0], "--", label="variance, likelihood power")
+    ax.plot(T, curves(row, T, "posterior")[1][0], ":", color="C3", label="variance, posterior power")
     ax.axvline(row.t_risk.item(), color="C2", linestyle="-.", linewidth=2, label="T_risk")
     ax.axvline(row.t_cal.item(), color="C4", linestyle="-.", linewidth=1, label="T_cal")
     guide(ax, x=1)
     ax.set(xscale="log", yscale="log", xlabel="temperature T", ylabel="error and variance")
 caption = (
-    "The limits against T, from a narrow and noisy model (top) to a wide and quiet one (bottom), with a tight prior "
-    "(left) and a loose one (right). Under a posterior power the error keeps its value at T = 1."
+    "The limits against T, from a narrow and noisy model (top) to a wide and quiet one (bottom), each with a tight "
+    "prior and then a loose one. Under a posterior power the error keeps its value at T = 1."
 )
 show(figure, "mb_figure_1", caption)
 
 # %% [markdown]
 # The vertical lines belong to the likelihood power. One at the edge of a panel means that the best temperature is there
-# or beyond. The dashed variance never falls as $T$ rises, so it has no minimum near 1. It is also bounded. Once
-# $N > n$, the directions that the data never saw keep the prior's variance at every $T$, so it need not meet the error.
-# The dotted variance has no such floor, because a power of the posterior cools the prior as well.
+# or beyond. The dashed variance never falls as $T$ rises, so it has no minimum near 1. It is also bounded above and
+# below, so it need not meet the error. Once $N > n$, its floor includes the prior's variance in the directions that
+# the data never saw. The dotted variance falls all the way to the noise, because a power of the posterior cools the
+# prior as well.
 
 # %%
 too_wide = best[best.ratio > 1]
@@ -341,16 +349,17 @@ sweep["mended"] = sweep.both & (less_error & less_gap).any(axis=1)
 
 # %%
 figure, (left, right) = panels("Is it too wide?", "Is it over-regularised?")
-for k, (point, rows) in enumerate(sweep[sweep.psi2 == 2].groupby(["psi1", "noise"])):
+by_model = sweep[sweep.psi2 == 2].groupby(["psi1", "noise"])
+for colour, (point, rows) in zip(["C0", "C1", "C2", "C4"], by_model, strict=True):
     for ax, values in ((left, rows.ratio), (right, 100 * rows.cold_gain)):
-        ax.plot(rows.phi2, values, color=f"C{k}", linewidth=1, label="ψ₁ = {:g}, τ² = {:g}".format(*point))
-        ax.plot(rows.phi2[rows.both], values[rows.both], "o", color=f"C{k}", markersize=4)
+        ax.plot(rows.phi2, values, color=colour, linewidth=1, label="ψ₁ = {:g}, τ² = {:g}".format(*point))
+        ax.plot(rows.phi2[rows.both], values[rows.both], "o", color=colour, markersize=4)
 guide(left, y=1)
 left.set(xscale="log", yscale="log", xlabel="prior scale φ²", ylabel="variance / error at T = 1")
 right.set(xscale="log", xlabel="prior scale φ²", ylabel="error saved by cooling (%)")
 caption = (
-    "The prior's scale trades one half of MB's account for the other, here at ψ₂ = 2. Dots mark the priors that give "
-    "both: a variance 10% over the error, and 1% of the error saved by cooling the likelihood."
+    "A loose prior makes the model too wide, and a tight one over-regularises it, here at ψ₂ = 2. Dots mark the priors "
+    "that do both: a variance 10% over the error, and 1% of the error saved by cooling the likelihood."
 )
 show(figure, "mb_prior_sweep", caption)
 
@@ -435,9 +444,9 @@ over_ridges("M8/printed", easy, EASY, parts, found + "Tuning the ridge puts the 
 
 # %% [markdown]
 # **Wide and quiet models** are said to be too wide, over-regularised, and cold by both measures. Each of these holds
-# under some ridge. The paper adds that in some settings the two temperatures nearly coincide, so one setting would do.
-# Where the best ridge is zero, the tuned one is our lowest candidate, $10^{-5}$. Both temperatures then run to the cold
-# end of the search, which is no agreement, and nothing is gained there.
+# under some ridge. The paper adds that in some settings the two temperatures nearly coincide, and we accept a single
+# such setting. Where the best ridge is zero, the tuned one is our lowest candidate, $10^{-5}$. Cooling then gains next
+# to nothing, and both temperatures run to the cold end of the search, which we do not count as agreement.
 
 # %%
 
@@ -456,7 +465,7 @@ over_ridges("M6/printed", hard, HARD, {"too wide": hard.ratio > 1.1}, found)
 found = f"Cooling saves at most {number(100 * hard.gain.where(hard.t_risk < 1, 0).max(), 2)}% of the error."
 over_ridges("M9/printed", hard, HARD, {"cooling gains": (hard.t_risk < 1) & (hard.gain >= 0.01)}, found)
 found = f"In {sum(hard.t_risk == SCANNED[0])} of these {len(hard)} cases, T_risk is at the cold end of the search."
-found += f" The two agree inside the search in {agree(hard).sum()}."
+found += f" Away from its ends, the two temperatures agree in {agree(hard).sum()} cases."
 mostly_cold = (hard.t_cal < 1).groupby(hard.base).mean() >= 0.8
 passed = mostly_cold.add_prefix("a cold T_cal at ").to_dict() | {"agreement somewhere": agree(hard).any()}
 judge("M10/printed", passed, found, setting=HARD)
@@ -487,11 +496,11 @@ def minima(model):
 
 # %%
 parts = {"T_risk cold": moderate.t_risk < 0.95, "T_cal cold": moderate.t_cal < 0.95}
-found = f"The two agree, inside the search, in {agree(moderate).sum()} of these {len(moderate)} cases."
+found = f"Away from the search's ends, the two agree in {agree(moderate).sum()} of these {len(moderate)} cases."
 over_ridges("M26/printed", moderate, MODERATE, parts, found)
 for model in matched:
     count = minima(model)
-    found = f"Of {len(over)} cases, {sum(count == 0)} have no minimum inside the search, and {sum(count > 1)} several."
+    found = f"Of {len(over)} cases, {sum(count == 0)} have no minimum in the search, and {sum(count > 1)} have several."
     over_ridges(f"M37/{model}", over, f"{LIMIT}; the settings of M26 and M9", {"one minimum": count == 1}, found)
 
 # %% [markdown]
@@ -524,20 +533,23 @@ def peak(values):
 
 # %%
 figure, axes = panels(*ladders, columns=2, sharey=True)
-for ax, rows in zip(axes, ladders.values(), strict=True):
+drawn = (np.arange(len(widths)) % 10 == 0) | near(widths / psi2, 1.05)  # every tenth width, and all at the peak
+for ax, all_widths in zip(axes, ladders.values(), strict=True):
+    rows = all_widths[drawn]
     for T, colour in zip((0.1, 1, 2), shades(3), strict=True):
-        ax.plot(widths, curves(rows, T)[0], color=colour, label=f"error, T = {T}")
-    ax.plot(widths, curves(rows, 1.0)[1], "--", color="C1", label="variance, known noise")
-    ax.plot(widths, curves(rows, 1.0, "predictive")[1], ":", color="C3", label="variance, fitted noise")
+        ax.plot(rows.psi1, curves(rows, T)[0], color=colour, label=f"error, T = {T}")
+    ax.plot(rows.psi1, curves(rows, 1.0)[1], "--", color="C1", label="variance, known noise")
+    ax.plot(rows.psi1, curves(rows, 1.0, "predictive")[1], ":", color="C3", label="variance, fitted noise")
     guide(ax, x=psi2, name="N = n")
-    ax.set(xscale="log", yscale="log", ylim=(0.08, 200), xlabel="width ψ₁", ylabel="error and variance")
+    ax.set(xscale="log", yscale="log", ylim=(0.05, 400), xlabel="width ψ₁", ylabel="error and variance")
 caption = f"Error under a likelihood power, and variance at T = 1, against the width. ψ₂ = {psi2:g} and τ² = 0.1."
 show(figure, "mb_double_descent", caption)
 
 # %% [markdown]
 # Where there is a peak, it is *heating* that lowers it, since that strengthens the ridge. The variance has no spike.
-# But with known noise it climbs a cliff at $N = n$, which steepens as the prior loosens. With fitted noise it glides
-# past under each of these priors, and that is the variance whose limit Baek et al. give.
+# But with known noise it climbs a cliff at $N = n$, which steepens as the prior loosens. With the tuned ridge it soars
+# further out, where that ridge falls to zero. With fitted noise it passes $N = n$ smoothly under each of these priors,
+# and that is the variance whose limit Baek et al. give.
 
 
 # %%
@@ -580,10 +592,10 @@ judge(
 )
 
 # %% [markdown]
-# §5.3 adds that the gap widens near $N = n$, and that cooling narrows it there. With known noise the gap is wider on
-# one side or the other. With fitted noise and a weak ridge it does widen at $N = n$. But the cause is the peak of the
-# error, so the model is too *confident* there, and it is heating that helps. Further out the paper has a case: at
-# $N = 2n$, a loose prior with known noise leaves a wide gap that a cold power of the posterior closes.
+# §5.3 adds that the gap widens near $N = n$, and that cooling narrows it there. With known noise it is not widest
+# there, but at $N = n/2$ or $2n$. With fitted noise and a weak ridge it does widen at $N = n$. But the cause is the
+# peak of the error, so the model is too *confident* there, and it is heating that helps. Further out, cooling does
+# help: at $N = 2n$, a loose prior with known noise leaves a wide gap that a cold power of the posterior closes.
 
 
 # %%
@@ -621,7 +633,7 @@ for key, rule in (("M30/printed", "known"), ("M30/fitted-noise", "fitted")):
     )
 
 # %% [markdown]
-# ## The setting of the parameters
+# ## One worked example
 
 # %%
 here = best[best.base == tight].set_index(SIZE).loc[psi1, psi2, noise]

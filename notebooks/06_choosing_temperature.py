@@ -13,12 +13,12 @@
 # about a dozen ways to choose a temperature from it, in their §6. Which is best?
 #
 # We try them all under the paper's own protocol, on a linear teacher with 100 isotropic inputs and a tuned ridge, at
-# three widths and three noise levels. **The authors' plug-in idea works when the temperature is a power of the whole
-# posterior**, their (19), and may take any value. It then removes most of the error in coverage. With a power of the
-# likelihood, their (20), every selector stays far from 95% coverage on average, and so does the best temperature of
-# their grid in hindsight. Held to that grid, a power of the posterior does little better. So here *what the temperature
-# multiplies, and how far it may range*, matter far more than the rule that chooses it. And at this size, once the noise
-# is fitted, plain $T = 1$ is about as good as any selector.
+# three widths and three noise levels. **The authors' idea, to match the variance to the validation error, works when
+# the temperature is a power of the whole posterior**, their (19), and may take any value. It then removes most of the
+# error in coverage. With a power of the likelihood, their (20), every selector stays far from 95% coverage on average,
+# and so does the best temperature of their grid in hindsight. Held to that grid, a power of the posterior does little
+# better. So here *what the temperature multiplies, and how far it may range*, matter far more than the rule that
+# chooses it. And at this size, once the noise is fitted, plain $T = 1$ is about as good as any selector.
 
 # %% tags=["parameters"]
 d = 100  # inputs
@@ -75,17 +75,20 @@ fitted = split.scan(alpha=alpha, noise="evidence", tempering="predictive")
 # %%
 titles = ["Cross-validated error", "Gap: likelihood power", "Gap: posterior power", "Gap: fitted noise"]
 figure, (first, *rest) = panels(*titles, columns=2)
-first.plot(TEMPERATURES, likelihood.risk, "o-", markersize=3)
+first.plot(TEMPERATURES, likelihood.risk, "o-", markersize=3, label="cross-validated error")
 guide(first, x=selectors.risk(likelihood), name="T_risk")
-first.set(xlabel="temperature T", ylabel="error")
+first.set(xlabel="temperature T", ylabel="error", ymargin=0.15)
 for ax, scan in zip(rest, (likelihood, posterior, fitted), strict=True):
     if scan.surplus:
         ax.plot(TEMPERATURES, scan.gap, "o-", markersize=3, color="C1", label="as printed")
     ax.plot(TEMPERATURES, replace(scan, surplus=0.0).gap, "o-", markersize=3, color="C2", label="noise counted once")
     guide(ax, x=selectors.calibration(scan), name="T_cal")
     guide(ax, y=0)
-    ax.set(xlabel="temperature T", ylabel="variance − target")
-caption = f"What the selectors see in one data set, at ψ₁ = {psi1:g}, ψ₂ = {psi2:g} and τ² = {noise:g}."
+    ax.set(xlabel="temperature T", ylabel="gap Δ", ymargin=0.15)
+caption = (
+    f"What the selectors see in one data set, at ψ₁ = {psi1:g}, ψ₂ = {psi2:g} and τ² = {noise:g}. A dotted line marks "
+    "the chosen temperature, which with known noise follows the gap as printed."
+)
 show(figure, "mb_one_scan", caption)
 
 # %% [markdown]
@@ -145,12 +148,13 @@ for ax, scores in zip(axes, (miss, spread), strict=True):
     ax.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlabel="lower is better")
     ax.grid(axis="y", color="0.92")
 caption = (
-    "Every selector in four variants, averaged over the settings. The miss is the mean coverage's distance from 0.95."
+    "Every selector in four variants, averaged over the settings. The miss is the mean coverage's distance from 0.95, "
+    "and the spread is a standard deviation."
 )
 show(figure, "mb_selectors", caption)
 
 # %% [markdown]
-# On the left, compare the distance between colours with the distance between rows. A power of the posterior needs
+# In the first panel, the variant matters far more than the selector, but for one row. A power of the posterior needs
 # temperatures far off the paper's grid, hot ones in narrow models and cold ones in wide, and only the continuous search
 # reaches them. The table has the mean NLPD, and the regret under a power of the likelihood. The other variants leave
 # the mean alone, so they have no regret.
@@ -200,8 +204,8 @@ for key, variant, selector in (
     )
 
 # %% [markdown]
-# **Do smoothing and repeated splits steady the choice?** The gap is already smooth in $T$, and its noise comes from the
-# validation rows. So only new splits can help.
+# **Do smoothing and repeated splits steady the choice?** The gap is already smooth in $T$, and its chance error comes
+# from the validation rows. So only new splits can help.
 
 # %%
 steadiness = spread["likelihood power"]

@@ -78,8 +78,8 @@ validate(globals())
 # | T_cal once | T_cal with the noise counted once, so that it aims the variance at the error |
 # | T_cal free | the same, at any $T > 0$ |
 #
-# The long run chooses on four fifths of the rows, and then refits on all of them. MB describe no refit, so in the slice
-# that is computed here we run their protocol too.
+# We compute one value of $d$ here, and read the others from a stored *long run*. Both choose on four fifths of the
+# rows, and then refit on all of them. MB describe no refit, so here we run their protocol too.
 
 # %%
 values = {"activation": activation, "trials": trials, "test_points": test_points, "seed": seed}
@@ -94,7 +94,8 @@ say(source)
 # %% [markdown]
 # ## Which knob calibrates?
 #
-# For each way of choosing, the table counts the calibrated settings.
+# For each way of choosing, the table counts the calibrated settings. NLPD is the negative log predictive density. We
+# call the first row the *free power* of the posterior.
 
 # %%
 WAYS = [
@@ -193,8 +194,8 @@ conclude(
 # ### Does fitted noise need the tuned ridge?
 #
 # It needs one that is not much weaker. The limits let us try others. The errors are then Gaussian, so the ratio $r$ of
-# variance to error gives the coverage $2\Phi(1.96\sqrt r) - 1$. The limits are those of
-# [Mei and Montanari (2022)](references.ipynb#mei2022) for the error, and of
+# variance to error gives the coverage $2\Phi(1.96\sqrt r) - 1$, where $\Phi$ is the normal distribution function. The
+# limits are those of [Mei and Montanari (2022)](references.ipynb#mei2022) for the error, and of
 # [Baek et al. (2023)](references.ipynb#baek2023) for the fitted variance.
 
 # %%
@@ -236,15 +237,16 @@ for ax, case in zip(axes, cases, strict=True):
     temperature_scan(ax, by_setting.get_group(case))
 caption = (
     f"Error and variance at d = {d}, from a narrow and noisy model (top) to a wide and quiet one (bottom). Points and "
-    "bands are medians and quartiles over trials, and lines are the limits. Vertical lines are the median choices."
+    "bands are medians and quartiles over trials, and lines are the limits. Dash-dotted lines are the median choices. "
+    "Under posterior tempering, T_cal counts the noise once."
 )
 show(figure, "mb_figure_2", caption)
 
 # %% [markdown]
-# The paper's caption expects both curves to have minima that move to the left. But the variance has no minimum. In the
-# widest model it is hundreds of times the error, since the tuned ridge there is our lowest candidate, and a power of
-# the likelihood does not move it. A power of the posterior does, in proportion to $T$, but the paper's grid stops far
-# too soon.
+# The paper's caption expects both curves to have minima that move below $T = 1$. But the variance has no minimum. In
+# the widest model it is hundreds of times the error, since the tuned ridge there is our lowest candidate, and a power
+# of the likelihood does not move it. A power of the posterior does, in proportion to $T$, but the paper's grid stops
+# far too soon.
 
 # %%
 by_setting = fresh.groupby(["psi1", "psi2", "noise"])
@@ -252,7 +254,8 @@ settings = {label(*point): by_setting.get_group(point) for point in [(1.0, 2.0, 
 show_coverage(settings, "mb_coverage", f"Coverage on the paper's grid of T, at d = {d}. The line is the nominal 95%.")
 
 # %% [markdown]
-# We added a narrow model with little noise. It misses much of the signal, and known noise has no way to say so.
+# We added a narrow model with little noise, at $\psi_1 = 1$. It misses much of the signal, and known noise has no way
+# to say so.
 #
 # ## Does the theory describe the grid?
 #
@@ -300,7 +303,7 @@ ax.set(xlabel="inputs d", ylabel="simulation / limit − 1 (%)")
 show(
     figure,
     "mb_theory_against_simulation",
-    "Each point is one setting. The table has the median size of the gaps, in %.",
+    "How far each setting's simulation is from its limit. The table below has the median distances, in %.",
 )
 tabulate(pd.DataFrame({name: gaps.abs().groupby("d").median() for name, gaps in off.items()}), digits=2)
 
@@ -352,14 +355,14 @@ survey("M32/printed", passed, found, setting=LINEAR, by=regime(at_one), control=
 # ## Wide, quiet models
 #
 # **The error.** Cross-validation has already chosen the best ridge, and a power of the likelihood only moves the ridge.
-# So there is little left for it to gain. The expectation belongs to the tight prior of
-# [notebook 05](05_risk_and_calibration.ipynb), which we test in the limit. The groups now set apart the widest models,
-# with $N \ge 4n$, since the tuned ridge vanishes mostly there.
+# So there is little left for it to gain. A gain needs a ridge that is too strong, as
+# [notebook 05](05_risk_and_calibration.ipynb) showed. So we also try a very tight prior, $\phi^2 = 0.1$, in the limit.
+# The groups now set apart the widest models, with $N \ge 4n$, since the tuned ridge vanishes mostly there.
 
 
 # %%
 def finer(rows):
-    return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "n < N < 4n")
+    return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "N > n, below 4n")
 
 
 def quiet(rows):
@@ -479,7 +482,7 @@ for (model, choice), rows in ways.items():
 # ## Things to try
 #
 # 1. With known noise, the widest models' variance is about $\tau^2 L$, and $L \propto 1/\lambda$. What, then, fixes the
-#    height of the variance in the bottom left panel of Figure 2? Is that a fact about the data?
+#    height of the variance in the fifth panel of our Figure 2? Is that a fact about the data?
 # 2. Set `d = 30`. How does the comparison of the two protocols change?
 #
 # [Next](08_nonlinear_teachers.ipynb): teachers that the model cannot learn.

@@ -14,8 +14,8 @@
 # settings exist**: with a tuned ridge and known noise, each teacher has some in which a cold temperature improves the
 # coverage, or the match of variance to error. We picked both the settings and the temperatures in hindsight.
 #
-# They are the exception. With isotropic inputs, and as many rows as inputs, give or take a factor, random features
-# learn only the *linear* part of a teacher ([Mei and Montanari (2022)](references.ipynb#mei2022)). The rest acts as
+# They are the exception. With isotropic inputs, and rows in proportion to their number, random features
+# learn only the *linear* part of a teacher ([Mei and Montanari, 2022](references.ipynb#mei2022)). The rest acts as
 # noise that the model was not told about. So in most of the grid a model with known noise is overconfident, and cooling
 # seldom improves its predictive density. A model that fits its noise absorbs the rest, and then cooling makes no clear
 # improvement to that density for either teacher.
@@ -52,14 +52,14 @@ validate(globals())
 # %% [markdown]
 # ## How much of a teacher is linear?
 #
-# The two teachers are a random network and a wave in the first input:
+# The two teachers are a network of $m$ units with standard normal weights, and a wave in the first input:
 #
 # $$f(x) = \frac1{\sqrt m}\sum_{k=1}^m a_k \tanh(u_k^\top x), \qquad f(x) = \sin 2\pi x_1 + \tfrac12\cos 4\pi x_1.$$
 #
-# Split each as we split the activation in [notebook 01](01_background.ipynb), into a linear part of power $F_1^2$ and a
-# rest of power $F_\star^2$. A tanh unit's input has variance $d$, so the unit is nearly a sign, whose linear share is
-# $2/\pi$. For the wave, $\mathbb E\,G\sin\omega G = \omega e^{-\omega^2/2}$, which is $2 \cdot 10^{-8}$: it has no
-# linear part to speak of.
+# Split each as we split the activation in [notebook 01](01_background.ipynb), into a linear part of variance $F_1^2$
+# and a rest of variance $F_\star^2$. A tanh unit's input has variance $d$, so the unit is nearly a sign, whose linear
+# share is $2/\pi$. For the wave, $\mathbb E\,G\sin\omega G = \omega e^{-\omega^2/2}$, which is $2 \cdot 10^{-8}$ at
+# $\omega = 2\pi$: it has no linear part to speak of.
 
 # %%
 split = pd.DataFrame({name: powers(name, d) for name in TEACHERS}, index=["F₁²", "F★²"]).T.rename_axis("teacher")
@@ -104,13 +104,14 @@ figure, axes = panels(*(f"{teacher} teacher\n{NAMES[model]}" for model, teacher 
 for ax, (model, teacher) in zip(axes, cases, strict=True):
     temperature_scan(ax, focus(runs[runs.model == model], teacher))
 caption = (
-    f"Error and variance at {here}. Points and bands are medians and quartiles over trials, and lines are the limits."
+    f"Error and variance at {here}. Points and bands are medians and quartiles over trials, and lines are the limits. "
+    "Dash-dotted lines are the median choices. Except under likelihood tempering, T_cal counts the noise once."
 )
 show(figure, "mb_figure_3", caption)
 
 # %% [markdown]
-# The limits know each teacher only by its two powers. The paper draws the variance less $\tau^2$. We draw the variance
-# itself, since that is what should equal the error.
+# The limits know each teacher only by $F_1^2$ and $F_\star^2$. The paper draws the variance less $\tau^2$. We draw the
+# variance itself, since that is what should equal the error.
 
 # %%
 settings = {f"{teacher} teacher": focus(fresh, teacher) for teacher in NONLINEAR}
@@ -179,8 +180,8 @@ judge(
 # %% [markdown]
 # ## Where cooling helps
 #
-# One score covers both jobs: the negative log predictive density, or NLPD. Say that cooling **helps** in a setting if
-# some $T$ from 0.1 to 0.9 lowers it by at least 0.005.
+# One score covers both accuracy and calibration: the negative log predictive density, or NLPD. Say that cooling
+# **helps** in a setting if some $T$ from 0.1 to 0.9 lowers it by at least 0.005.
 
 # %%
 helps = {}
@@ -188,22 +189,23 @@ for model in MODELS:
     helps[model] = chosen(table, model, 1.0).assign(helps=best_cold(table, model, table.nlpd) <= -0.005)
 
 # %%
-figure, axes = panels(*NAMES.values(), columns=1, sharex=True)
-figure.set_figheight(8.4)
+figure, axes = panels(*NAMES.values(), columns=1)
+figure.set_size_inches(4.8, 9.4)  # narrow enough for a phone
 for ax, rows in zip(axes, helps.values(), strict=True):
     groups = rows.groupby(["teacher", "noise", (rows.psi1 / rows.psi2).round(4).rename("width")]).helps
     helpful, total = (counts.unstack().loc[list(TEACHERS)] for counts in (groups.sum(), groups.count()))
     labels = helpful.map("{:.0f}/".format) + total.map("{:.0f}".format)
-    look = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "linewidths": 0.5, "annot_kws": {"size": 8}}
+    look = {"cmap": "Blues", "vmin": 0, "vmax": 1.6, "cbar": False, "linewidths": 0.5}  # pale enough for black text
+    text = {"annot": labels, "fmt": "", "annot_kws": {"size": 10, "color": "black"}}
     names = [f"{teacher}, τ² = {level:g}" for teacher, level in total.index]
-    sns.heatmap(helpful / total, annot=labels, fmt="", yticklabels=names, xticklabels=False, ax=ax, **look)
-    ax.set(xlabel="", ylabel="")
-axes[-1].set_xticks(np.arange(total.shape[1]) + 0.5, map(number, total.columns))
-axes[-1].set(xlabel="features per row, N/n")
+    sns.heatmap(helpful / total, yticklabels=names, xticklabels=False, ax=ax, **look, **text)
+    ax.set_xticks(np.arange(total.shape[1]) + 0.5, map(number, total.columns))
+    ax.set(xlabel="features per row, N/n", ylabel="")
+    ax.tick_params(length=0)
 show(
     figure,
     "mb_map",
-    "Each cell counts the settings in which cooling helps, out of all those with its N/n, over every d.",
+    "Where cooling helps. A cell counts such settings, out of all with its teacher, noise and N/n, over every d.",
 )
 
 # %% [markdown]

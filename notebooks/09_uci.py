@@ -107,20 +107,21 @@ judge("M20/more-than-rows", per_row["10d"] > 1, found, setting=NINE, control=per
 # 5. The **bootstrap** refits on ten resamples. Its interval runs between their quantiles, with no noise term. The paper
 #    does not define its density, so we take the Gaussian with the refits' mean and variance.
 #
-# We add five methods to the paper's five. All scores are in units of the target's standard deviation.
+# We add five methods to the paper's five. All scores are for the standardised target, and NLPD is the negative log
+# predictive density.
 #
 # | Method | What differs |
 # |:--|:--|
 # | T_cal once | The calibration error counts the noise once, so it aims the variance at the error. |
 # | T_cal once, posterior | The same, with a power of the whole posterior, (19). |
 # | T = 1, fitted noise | The noise is fitted by the evidence, and there is no tempering. |
-# | T_cal once, predictive | That noise, with a temperature that multiplies the whole variance. |
+# | T_cal once, predictive | Fitted noise, with a temperature that multiplies the whole variance. |
 # | bootstrap with noise | The bootstrap's variance has $\hat\tau^2$ added. |
 #
 # ## Table 1, computed
 
 # %%
-SCORES = {"mse": "MSE", "nlpd": "NLPD", "coverage": "coverage", "width": "width"}
+SCORES = {"mse": "MSE", "nlpd": "NLPD", "coverage": "coverage", "width": "interval width"}
 WIDTHS = ["2d", "5d", "10d"]
 TABLE_1 = pd.DataFrame(  # as MB print it
     [
@@ -160,7 +161,7 @@ for sets in scopes.values():
 
 # %% [markdown]
 # An MSE of 0.85 in these units would mean that the model explains 15% of the target's variance. We compare each of the
-# twenty figures with ours at whichever of the three widths comes nearest to it.
+# twenty figures with ours at whichever of $N = 2d$, $5d$ and $10d$ comes nearest to it.
 
 
 # %%
@@ -186,7 +187,8 @@ for name, sets in scopes.items():
 conclude("At every width, our MSE at T = 1 is under half of the paper's.", np.array([*untempered.values()]) < 0.89 / 2)
 
 # %% [markdown]
-# Means over data sets hide a great deal, so here is the NLPD of each set. The second table has more features than rows.
+# Means over data sets hide a great deal, so here is the NLPD of each set. The second table has more features than
+# rows. Diabetes is not one of the nine, and enters no mean or verdict.
 
 # %%
 for width in ("10d", "2n"):
@@ -301,11 +303,11 @@ for key, method in (("M29/printed", "T_cal"), ("M29/noise-once", "T_cal once")):
     survey(key, pd.DataFrame(passed), found, setting=NINE)
 
 # %% [markdown]
-# ## Figure 4 and the three planes
+# ## Figure 4, computed
 
 # %%
 planes = [("mse", "miss"), ("mse", "coverage"), ("coverage", "width"), ("mse", "nlpd")]
-labels = SCORES | {"miss": "|coverage − 0.95|"}
+labels = SCORES | {"miss": "mean of |coverage − 0.95|"}
 methods = ["T = 1", "T_risk", "T_cal", "T_cal once, posterior", "ensemble", "bootstrap with noise"]
 figure, axes = panels("Figure 4: risk and calibration", "Risk and coverage", "Sharpness", "Risk and density", columns=2)
 for ax, (x, y) in zip(axes, planes, strict=True):
@@ -316,16 +318,18 @@ for ax, (x, y) in zip(axes, planes, strict=True):
     ax.locator_params(nbins=4)
     ax.set(xlabel=labels[x], ylabel=labels[y])
 caption = (
-    "Each point is a method, averaged over the benchmarks at N = 10d, and some cover each other. The bootstrap as "
-    "printed lies far outside these panels, so its repair stands in for it."
+    "MB's Figure 4, and the three other plots that their §7.5 describes. Each point is a method, averaged over the "
+    "benchmarks at N = 10d, with one standard error. The bootstrap as printed lies far outside these panels, so the "
+    "bootstrap with noise stands in for it."
 )
 show(figure, "mb_figure_4", caption)
 
 # %% [markdown]
-# The paper finds cases in which a tempered model is near the Pareto front of risk and calibration, while $T = 1$ and
-# the ensemble are dominated *either* in risk *or* in calibration. Taken literally, any lead in one score would do, and
-# then $T = 1$ dominates $T_\text{cal}$ too. So we ask for a margin, 1% in MSE or 0.005 in the miss, and we count the
-# losses as well as the wins. As before, a win must not rest on one data set.
+# The paper finds cases in which a tempered model is near the Pareto front, where no method is better in both risk and
+# calibration, while $T = 1$ and the ensemble are dominated *either* in risk *or* in calibration. Taken literally, any
+# lead in one score would do, and then $T = 1$ dominates $T_\text{cal}$ too. So we ask for a margin, 1% in MSE or 0.005
+# in the miss, and we count the losses as well as the wins. As before, a win must not rest on one data set. The table
+# is for $T_\text{risk}$ in risk, and $T_\text{cal}$ in calibration.
 
 # %%
 in_margins = {"risk": np.log(by_case["mse"]) / 0.01, "calibration": by_case["miss"] / 0.005}
@@ -346,9 +350,13 @@ def contest(for_risk, for_calibration):
         for rival in RIVALS:
             lead = scores[rival] - scores[method]
             sets_won = (lead > 1).groupby("table").any().sum()
-            counts[rival, score] = {"cases won": sum(lead > 1), "on sets": sets_won, "cases lost": sum(lead < -1)}
+            counts[rival, score] = {
+                "cases won": sum(lead > 1),
+                "sets with a win": sets_won,
+                "cases lost": sum(lead < -1),
+            }
     counts = pd.DataFrame(counts).T.rename_axis(["against", "score"])
-    beaten = ((counts["on sets"] >= 2) & (counts["cases won"] > counts["cases lost"])).groupby("against").any()
+    beaten = ((counts["sets with a win"] >= 2) & (counts["cases won"] > counts["cases lost"])).groupby("against").any()
     front = sum(on_front(for_risk) | on_front(for_calibration))
     return counts, front, {"the front": front >= 2, **beaten.add_prefix("beating ")}
 

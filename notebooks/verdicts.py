@@ -19,7 +19,10 @@ folder = ""  # where the executed notebooks are; by default, those that ship wit
 notebooks = []  # which of them to read; by default, all
 
 # %%
+import math
+
 import pandas as pd
+from matplotlib.patches import Rectangle
 
 from coldpost import record
 from coldpost.paper import ledger
@@ -37,19 +40,22 @@ if missing:
 ACROSS = 10  # tiles in a row
 colours = dict(zip(ledger.BOTTOM_LINES, ["#0b6e4f", "#2d6ca8", "#8a6400", "#a8322d"], strict=True))
 figure, axes = panels(*PAPERS.values(), columns=1)
+heights = []
 for ax, paper in zip(axes, PAPERS, strict=True):
     top = 0
     for line, colour in colours.items():
         ids = bottom.index[(bottom.paper == paper) & (bottom.bottom_line == line)]
-        ax.text(-0.7, top, f"{line}: {len(ids)}", ha="right", va="center", color=colour, weight="bold")
+        ax.text(0, top + 0.5, f"{line}: {len(ids)}", va="center", color=colour, weight="bold")
         for place, id in enumerate(ids):
             row, column = divmod(place, ACROSS)
-            ax.barh(top + row, 0.92, 0.85, column - 0.46, color=colour)
-            ax.text(column, top + row, id, ha="center", va="center", color="white")
-        top += max(len(ids) - 1, 0) // ACROSS + 1.2
-    ax.set(xlim=(-4.5, ACROSS - 0.5), ylim=(top - 0.5, -0.7))
+            ax.add_patch(Rectangle((column, top + row + 1), 0.92, 0.88, color=colour, linewidth=0))
+            ax.text(column + 0.46, top + row + 1.47, id, ha="center", va="center", color="white", size=10.5)
+        top += math.ceil(len(ids) / ACROSS) + 1.1
+    ax.set(xlim=(0, ACROSS), ylim=(top + 0.3, 0))
     ax.set_axis_off()
-figure.set_figheight(4.4)
+    heights.append(top + 0.3)
+axes[0].get_gridspec().set_height_ratios(heights)
+figure.set_size_inches(4.8, 0.25 * sum(heights) + 0.7)  # narrow enough for a phone
 show(figure, "verdicts", "Every claim of the two papers, sorted by its bottom line. The tables below say what each is.")
 
 # %%
@@ -59,16 +65,18 @@ for paper, counts in tally.items():
     record(paper=paper, **{line.replace(" ", "_"): count for line, count in counts.items()})
 
 # %% [markdown]
-# A tally gives a slip of the pen the same weight as a theorem, so it is an index and not a score.
+# A tally gives a slip of the pen the same weight as a theorem, so it is an index and not a score. And *false* speaks
+# only of our settings: for a table of results, it means that we could not reproduce it.
 #
 # In the claims, a model has $d$ inputs, $n$ rows and $N$ features, and its width is $\psi_1 = N/d$. The noise variance
 # is $\tau^2$, the signal-to-noise ratio is $\rho$, and $\rho_\star$ is a threshold for it. The ridge is $\lambda$. T★
 # and T_cal are temperatures that match the variance to the error, and T_risk is the one of least error.
-# [Notebook 01](01_background.ipynb) has the rest. The simulated inputs are isotropic.
+# A *quiet* model has little noise. [Notation](../docs/notation.md) has the rest. The simulated inputs are isotropic.
 #
 # ## The claims of Li, Bai and Zheng
 #
-# Each check links to its evidence. A dagger † marks one that leaves in a slip for which an earlier claim was charged.
+# Each check links to its evidence. A dagger † marks one that keeps LBZ's known noise, although their formulas fit the
+# noise. That slip counts against L3, so such a check cannot lower another claim's bottom line.
 
 # %%
 tabulate(ledger.summary(claims[claims.paper == "LBZ"]))
@@ -89,8 +97,7 @@ tabulate(ledger.summary(claims[claims.paper == "MB"]))
 # so verdicts on figures rest on captions and prose.
 #
 # **The bottom line.** A claim is *true as printed* if it holds under every printed reading. Otherwise it is *true once
-# repaired* if it holds under some repair, *true in part* if any check holds even in part, and *false* if none does. The
-# word *false* speaks of our settings: for a table of results, it means that we could not reproduce it.
+# repaired* if it holds under some repair, *true in part* if any check holds even in part, and *false* if none does.
 #
 # **Slips.** A slip is a statement at odds with the paper's own formulas, and it is charged once. Those that reach later
 # claims are LBZ's prior (L1) and their noise rule (L3), and a factor that MB drop (M1). Later checks have the prior and

@@ -70,7 +70,7 @@ L7:
   where: Theorem 2
   claim: For an overparameterised model with a vanishing ridge, the T★ that brings variance nearest to error is below 1.
   criterion: T★, as (21) defines it, is below 1 in each case.
-  revised: It demanded that variance and error be equal, where (21) asks only that they be nearest.
+  revised: The criterion had demanded that variance and error be equal, where (21) asks only that they be nearest.
   checks:
     formulas: {reading: printed, under: by the paper's formulas}
     power: {reading: printed, under: for a power of the whole posterior, charged: L3}
@@ -82,8 +82,8 @@ L7:
     own-error: {reading: repaired, under: with fitted noise and the model's own error}
 
 L8:
-  where: Theorem 3.1
-  claim: Under the threshold ρ★ the risk has one positive best ridge, at which T★ is 1.
+  where: Theorem 3, part 1
+  claim: Below the threshold ρ★ the risk has one positive best ridge, at which T★ is 1.
   criterion: For each ρ < ρ★ the scanned risk has one interior minimum, and there T★ is within 0.001 of 1.
   checks:
     formulas:
@@ -93,10 +93,10 @@ L8:
     known-noise: {reading: printed, under: with known noise, charged: L3}
 
 L9:
-  where: Theorem 3.2
-  claim: Over the threshold ρ★ the best ridge is zero, and T★ is below 1.
+  where: Theorem 3, part 2
+  claim: Above the threshold ρ★ the best ridge is zero, and T★ is below 1.
   criterion: For each ρ > ρ★ the scanned risk rises with λ throughout, and T★ of (21) is below 1 as λ → 0.
-  revised: It demanded that variance and error be equal, where (21) asks only that they be nearest.
+  revised: The criterion had demanded that variance and error be equal, where (21) asks only that they be nearest.
   control: three values of ρ below the threshold
   checks:
     formulas: {reading: printed, under: by the paper's formulas}
@@ -126,7 +126,7 @@ L12:
   criterion: >-
     At every width some T★ < 1 makes variance and error equal. Where N > n, T★ falls by more than 1% from the narrowest
     model to the widest, and never rises by 1% in a step.
-  revised: It now shares one rule for a trend with the other claims, which forgives a wobble of 1%.
+  revised: The criterion now shares one rule for a trend with the other claims, which forgives a wobble of 1%.
   checks:
     formulas: {reading: printed, under: by the paper's formulas}
     power: {reading: printed, under: for a power of the whole posterior, charged: L3}
@@ -148,7 +148,7 @@ L14:
   criterion: >-
     For the high ρ, T★ < 1 at each width, and it falls by more than 1% over N > n with no rise of 1% in a step. For the
     low ρ it is within 0.1 of 1 at each width. A simulated T★ is allowed 3 standard errors.
-  revised: It had left out the caption's fall with the width.
+  revised: The criterion had left out the caption's fall with the width.
   checks:
     known-noise: {reading: printed, under: by the recipe of §4.1, charged: L3}
     formulas: {reading: printed, under: by the paper's formulas}
@@ -158,7 +158,7 @@ L14:
 
 L15:
   where: Abstract
-  claim: Under the conditions of Theorem 2, a cold posterior's intervals cover at nearer their nominal rate.
+  claim: Under the conditions of Theorem 2, a cold posterior's intervals come nearer to their nominal coverage.
   criterion: At each width with N > n, some T < 1 on the grid brings 95% coverage at least 0.001 nearer to 0.95.
   revised: T = 0.98 joined the grid, whose step had been too coarse for a model that is only slightly too wide.
   checks:
@@ -180,7 +180,7 @@ L17:
   where: §5
   claim: More noise calls for a higher T★.
   criterion: At each width with N > n, T★ rises by more than 1% over the noise levels, and never falls by 1% in a step.
-  revised: It failed on a wobble of 0.004, and now shares one rule for a trend with the other claims.
+  revised: A wobble of 0.004 had failed the claim. It now shares one rule for a trend with the other claims.
   checks:
     formulas: {reading: printed, under: by the paper's formulas}
     power: {reading: printed, under: for a power of the whole posterior, charged: L3}

@@ -264,7 +264,7 @@ M20:
 
 M21:
   where: Table 1
-  claim: On UCI benchmarks such as the three named, the five methods score as the table says.
+  claim: On UCI benchmarks such as the three named, the five methods score as Table 1 says.
   criterion: >-
     For four of the five methods, our figure at one of the three widths is within 10% of the table's (for coverage,
     within 0.02), plus two standard errors.
