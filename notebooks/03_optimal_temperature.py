@@ -446,8 +446,8 @@ conclude(
 )
 
 # %% [markdown]
-# The first two stop being true just above $N = n$. There the error has its peak, and few directions are left that the
-# data do not reach.
+# The first two fail for models with barely more features than rows. There the error has its peak, and few directions
+# are left that the data do not reach.
 
 # %%
 barely = paper.but(psi1=1.01 * psi2)

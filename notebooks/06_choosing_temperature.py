@@ -154,10 +154,10 @@ caption = (
 show(figure, "mb_selectors", caption)
 
 # %% [markdown]
-# In the first panel, the variant matters far more than the selector, but for one row. A power of the posterior needs
-# temperatures far off the paper's grid, hot ones in narrow models and cold ones in wide, and only the continuous search
-# reaches them. The table has the mean NLPD, and the regret under a power of the likelihood. The other variants leave
-# the mean alone, so they have no regret.
+# In the first panel, the variant matters far more than the selector, except for the continuous search. A power of the
+# posterior needs temperatures far off the paper's grid, hot ones in narrow models and cold ones in wide, and only the
+# continuous search reaches them. The table has the mean NLPD, and the regret under a power of the likelihood. The
+# other variants leave the mean alone, so they have no regret.
 
 # %%
 nlpd = overall["nlpd"]

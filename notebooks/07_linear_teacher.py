@@ -362,7 +362,7 @@ survey("M32/printed", passed, found, setting=LINEAR, by=regime(at_one), control=
 
 # %%
 def finer(rows):
-    return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "N > n, below 4n")
+    return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "N > n but below 4n")
 
 
 def quiet(rows):

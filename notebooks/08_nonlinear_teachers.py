@@ -14,7 +14,7 @@
 # settings exist**: with a tuned ridge and known noise, each teacher has some in which a cold temperature improves the
 # coverage, or the match of variance to error. We picked both the settings and the temperatures in hindsight.
 #
-# They are the exception. With isotropic inputs, and rows in proportion to their number, random features
+# They are the exception. With isotropic inputs, and a number of rows proportional to $d$, random features
 # learn only the *linear* part of a teacher ([Mei and Montanari, 2022](references.ipynb#mei2022)). The rest acts as
 # noise that the model was not told about. So in most of the grid a model with known noise is overconfident, and cooling
 # seldom improves its predictive density. A model that fits its noise absorbs the rest, and then cooling makes no clear
