@@ -123,7 +123,7 @@ def phase(ax, x, temperature, label, bands):
     """A map of T★ over `x` and ρ. It is grey where there is none, and has a black line where it is 1."""
     ax.contourf(x, rhos, temperature, bands, extend="both", **palette(bands))
     if (temperature < 1).any() and (temperature > 1).any():
-        ax.contour(x, rhos, np.log(temperature), [0.0], colors="black", linewidths=1.2)
+        ax.contour(x, rhos, temperature, [1.0], colors="black", linewidths=1.2)
     ax.set(xscale="log", yscale="log", facecolor="0.75", xlabel=label, ylabel="signal-to-noise ratio ρ")
 
 
@@ -165,11 +165,11 @@ def shares(setting, reading):
 
 
 table = {(NOISES[rule], one): shares(wide, Reading(rule, one)) for rule in NOISES for one in TEMPERINGS}
-tabulate(pd.DataFrame(table).T.rename_axis(["the noise is", "tempering"]), digits=2)
+tabulate(pd.DataFrame(table).T.rename_axis(["the noise is", "tempering"]).map("{:.1%}".format))
 
 # %%
 small, large = (shares(wide.but(ridge=value), POWER)["cold"] for value in ridges)
-say(f"With known noise, the cold share falls from {number(small, 2)} to {number(large, 2)} at the larger ridge.")
+say(f"With known noise, the cold share falls from {small:.0%} to {large:.0%} at the larger ridge.")
 conclude(
     "With known noise and the small ridge, a power of the whole posterior is cold over more than nine tenths of the "
     "map where N > n, and likelihood tempering calibrates less than a tenth. At the larger ridge, over a third is hot.",
@@ -189,8 +189,8 @@ conclude(
 # ## With the noise fitted
 #
 # Fitting the noise also fits the prior's scale, since the two are tied by the ridge. What is left is a property of the
-# model and the data. From here on, $T^\star$ is the factor on the whole predictive variance, as in LBZ's (22). We cut
-# its map in three directions, and simulate some points of each.
+# model and the data. From here on, $T^\star$ is the factor on the whole predictive variance, as in LBZ's (22). We map
+# it against the width, the ridge and the number of rows, and simulate some points of each map.
 
 # %%
 cuts = {"psi1": widths, "ridge": np.geomspace(1e-5, 10, 60), "psi2": np.geomspace(0.25, 8, 60)}
@@ -210,13 +210,12 @@ figure, (*axes, last) = panels(*titles, "Simulation against limit", columns=2)
 for ax, (name, values) in zip(axes, cuts.items(), strict=True):
     cut = model.but(noise=1 / rhos[:, None], **{name: values})
     phase(ax, values, cut.calibrating_temperature(REPAIRED), AXES[name], NEAR)
-    for (x, rho), T in dots.simulated[name].items():
-        ax.plot(x, rho, "v" if T < 1 else "^", color="white", markeredgecolor="black", markersize=7)
+    here = dots.loc[name].reset_index()
+    for marker, side, chosen in (("v", "cold", here.simulated < 1), ("^", "hot", here.simulated >= 1)):
+        ax.plot(here.x[chosen], here.rho[chosen], marker, color="white", mec="black", label=f"{side} in simulation")
 axes[1].set(xticks=[1e-4, 0.01, 1])
 points(last, dots.set_index("limit"), color="black", markersize=3)
 last.plot(*[[dots.limit.min(), dots.limit.max()]] * 2, color="0.6", linewidth=0.8, zorder=0)
-for marker, side in (("v", "cold"), ("^", "hot")):
-    last.plot([], [], marker, color="white", markeredgecolor="black", label=f"{side} in simulation")
 last.set(xscale="log", yscale="log", xlabel="T★ in the limit", ylabel="T★ in simulation")
 key(figure, [*axes, last], NEAR)
 show(
@@ -286,7 +285,7 @@ figure, axes = panels(*(f"ψ₂ = {rows_per_input:g}" for rows_per_input in at_b
 colours = dict(zip(levels, shades(len(levels)), strict=True))
 for ax, rows_per_input in zip(axes, at_best, strict=True):
     for rho, curve in zip(levels, at_best[rows_per_input], strict=True):
-        ax.plot(fine, curve, color=colours[rho], label=f"ρ = {rho:g}")
+        ax.plot(fine[::3], curve[::3], color=colours[rho], label=f"ρ = {rho:g}")
     points(ax, some[rows_per_input], color=colours[10.0], label="simulated, ρ = 10")
     guide(ax, y=1)
     ax.set(xscale="log", xlabel="width ψ₁")
@@ -309,7 +308,7 @@ conclude(
 )
 
 # %% [markdown]
-# At infinite width the model is the true one in disguise: the features' nonlinear rest acts as plain noise, so one
+# At infinite width the features act as the linear inputs plus an extra ridge. That is the teacher's own form, so one
 # ridge is best for every purpose. At finite width the features also distort the linear part, and the ridge with the
 # least risk is no longer the one that calibrates. This is a good case for the authors: tuning the ridge for accuracy
 # does not remove the need to cool. [Clarté et al. (2023)](references.ipynb#clarte2023) found a similar split in
@@ -482,23 +481,23 @@ right.axhline(t_star, color="black", linestyle="--", linewidth=1, label="limit f
 guide(left, y=1)
 guide(right, y=1)
 left.set(xscale="log", yscale="log", xticks=[1e-4, 0.01, 1], xlabel="penalty α", ylabel="temperature")
-right.set(xlabel="decay a of the inputs' variances", ylabel="temperature")
+right.set(xticks=[0, 1, 2], xlabel="decay a of the inputs' variances", ylabel="temperature")
 show(
     figure,
     "counter_examples",
-    "T★ on new rows, and its two estimates. On concrete the evidence's estimate goes wrong as the penalty falls. With "
-    "anisotropic inputs the limit goes wrong. Leave-one-out follows the new rows in both.",
+    "T★ on new rows and its two estimates, with one standard error. On concrete the evidence's estimate goes wrong as "
+    "the penalty falls. With anisotropic inputs the limit goes wrong. Leave-one-out follows the new rows in both.",
 )
 
 # %%
 least = real[real.alpha == alphas[0]]
 table = pd.DataFrame({name: estimates(average(least, name, "version")) for name in [*ESTIMATES, "unevenness"]})
 steepest = average(uneven, "new rows", "decay").iloc[-1]
-say(f"Concrete at α = {alphas[0]:g}. The last column is the weights' standard deviation over their mean:")
+say(f"Concrete at α = {alphas[0]:.5f}. The last column is the weights' standard deviation over their mean:")
 tabulate(table)
 say(
-    f"In the isotropic data sets above, it is at most {number(single.unevenness.max(), 2)}. With a = 2 the "
-    f"worked example needs T★ = {estimate(*steepest)}, where the limit says {number(t_star)}."
+    f"In the isotropic data sets above, that unevenness is at most {number(single.unevenness.max(), 2)}. With a = 2 "
+    f"the worked example needs T★ = {estimate(*steepest)}, where the limit says {number(t_star)}."
 )
 
 # %%
@@ -518,9 +517,9 @@ conclude(
 # So on concrete the evidence is wrong about the size of $T^\star$. It need not be wrong about the side: without repeats
 # both are hot, and with them $T^\star$ is too uncertain to say.
 #
-# The evidence listens most to the rows with a near copy, whose variance is tiny and whose errors are not. The mean
-# variance on new rows is made by the lonely ones. No one temperature suits both kinds, so $T^\star$ is itself only a
-# summary here. For anisotropic inputs the remedy is a limit that knows their spectrum, as in
+# The evidence gives most weight to the rows with a near copy, whose variances are tiny and whose errors are not. The
+# mean variance on new rows comes mostly from the isolated ones. No one temperature suits both kinds, so $T^\star$ is
+# itself only a summary here. For anisotropic inputs the remedy is a limit that knows their spectrum, as in
 # [Hastie et al. (2022)](references.ipynb#hastie2022) and [notebook 15](15_any_features.ipynb).
 #
 # ## What to do

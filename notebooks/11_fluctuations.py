@@ -102,7 +102,11 @@ left.plot(sizes, np.sqrt(10 / (psi2 * sizes)), color="black", linewidth=0.8, lab
 guide(right, y=0)
 left.set(xscale="log", yscale="log", xlabel="inputs d", ylabel="standard deviation of log(value)")
 right.set(xscale="log", xlabel="inputs d", ylabel="mean of log(value / limit)")
-show(figure, "fluctuations", "How far single data sets lie from their limits, as the problem grows.")
+show(
+    figure,
+    "fluctuations",
+    "How far single data sets lie from their limits, with one standard error. The biases at each d are side by side.",
+)
 say(source)
 
 # %% [markdown]
@@ -143,7 +147,7 @@ for name, (exponent, se) in rates.items():
 
 # %% [markdown]
 # $T_\text{risk}$ wanders because it is the minimum of a flat curve, and for the same reason a modest miss costs little
-# error. A calibrating temperature has no such excuse: 20% off in $T$ is 10% off in every interval's width.
+# error. A miss in a calibrating temperature costs more: 20% off in $T$ is 10% off in every interval's width.
 #
 # ## The variance of the leave-one-out temperature
 #
@@ -224,7 +228,7 @@ def jackknife(statistic, samples, name):
 
 
 # %% [markdown]
-# We try the formula at our own setting, at four others, and where it ought to fail.
+# We try the formula at our own setting, at four others, and at the threshold, where it ought to fail.
 
 # %%
 by_size = {d: sample(model.but(d=d)) for d in sorted(d_grid)}
@@ -280,7 +284,7 @@ right.set(xscale="log", xlabel="inputs d", ylabel="skewness")
 show(
     figure,
     "gaussian_fluctuations",
-    "The scatter leans to the right at small sizes, and straightens as they grow. Dotted lines fall as 1/√d.",
+    "R and S² have a long upper tail at small d, and come nearer to a Gaussian as d grows. Dotted lines fall as 1/√d.",
 )
 
 # %%
@@ -294,8 +298,8 @@ conclude(
     agrees(check, 0.1) == (check.index != THRESHOLD),
 )
 conclude(
-    "The skewness of R and of S² falls as d grows, and at the largest size both are within 0.04 of a Gaussian. The "
-    "risk at the threshold is more than 0.1 from one.",
+    "The skewness of R and of S² falls as d grows, and at the largest size their distribution functions are within "
+    "0.04 of a Gaussian's. For the risk at the threshold, that gap is over 0.1.",
     [*(rate(table)[0] < -0.2 for table in skews.values()), max(distances.values()) < 0.04, control > 0.1],
 )
 
@@ -308,4 +312,4 @@ conclude(
 # 1. Set `psi1 = 2` and `ridge = 1e-6`, which is the interpolation threshold. Which scatter stops shrinking?
 # 2. Set `psi1 = 32`. Dropping a fifth of the rows matters less far from the threshold. What does a refit cost now?
 #
-# In both, ignore $T_\text{risk}$, whose limit lies beyond the range that we search.
+# In both exercises, ignore $T_\text{risk}$, whose limit lies beyond the range that we search.

@@ -11,10 +11,10 @@
 #
 # The papers promise calibrated uncertainty from one fit. What does it take to deliver that on a real table?
 #
-# More than a temperature. A temperature gets the average width right, and every step below has one. The gains come
-# from better features, from noise that varies by row, and from a law that need not be a bell. What the theory
-# contributes is the tool for all of it: exact leave-one-out predictions, from the decomposition that the fit needs
-# anyway. We add one ingredient at a time, and arrive at `TemperedRegressor`.
+# A temperature gets the average coverage right, and every step below has one. Narrow intervals take more. Most of the
+# gain comes from better features. On some tables, more comes from a warp of the target, from noise that varies by row,
+# or from a law that need not be a bell. The theory gives the tool for all of it: exact leave-one-out predictions, from
+# the decomposition that the fit needs anyway. We add one ingredient at a time, and arrive at `TemperedRegressor`.
 
 # %% tags=["parameters"]
 data = ["concrete"]  # the sets on which the steps are scored
@@ -48,9 +48,10 @@ validate(globals())
 # %% [markdown]
 # ## Step 0: the papers' recipe
 #
-# This is MB §7.4 from the library's selectors: $10d$ ReLU features, a cross-validated ridge, the residual noise
-# estimate and $T_\text{cal}$. The score is the negative log likelihood (NLL) of test rows, in the target's units. A
-# fall of 0.1 is worth as much as intervals that are 10% narrower.
+# We build the recipe of [Mukherjee and Berchuck (2025)](references.ipynb#mukherjee2025), or MB, from their §7.4: $10d$
+# ReLU features, a cross-validated ridge, the residual noise estimate and $T_\text{cal}$. The score is the negative log
+# likelihood (NLL) of test rows, in the target's units. A fall of 0.1 is worth as much as intervals that are 10%
+# narrower.
 
 
 # %%
@@ -84,9 +85,9 @@ def papers_recipe(X, y, train, test, rng):
 #
 # **3. More families, and more width.** Cosines suit smooth targets, and *boxes*, which are products of random
 # threshold conditions, suit steps. Each family has its own posterior, and non-negative least squares on their
-# leave-one-out predictions weighs them. Most tables are limited by their noise, and stop here. If the narrow fits use
-# many of their features, we add *blends* of all three families, with up to 2,048, and as many boxes if those count.
-# From 3,000 rows one more family may join, whose directions are *tuned* by the evidence.
+# leave-one-out predictions weighs them. A table that is limited by its noise stops here. If these small fits use many
+# of their features, we add *blends* of all three families, with up to 2,048 features, and as many boxes if the boxes
+# earned enough weight. From 3,000 rows one more family may join, whose directions are *tuned* by the evidence.
 #
 # **4. A warp.** Prices multiply where a linear model adds. A quick fit tries the target on its own scale and on nine
 # logarithmic ones, and keeps the scale whose held-out quantiles are best.
@@ -98,9 +99,9 @@ def papers_recipe(X, y, train, test, rng):
 # **6. Tails, skew and a tilt.** The normal law gains a heavier tail on either side. Then the target's axis is cut
 # into cells, and each row's chance of each cell is reweighted. The next section shows why.
 #
-# **7. Pay for the tuning.** These choices saw the rows that are left out, so their residuals are too small. We widen
-# the law by what a row gains from having been seen. With few rows an input, we measure that gain, by learning the
-# scales again on each half of the rows.
+# **7. Pay for the tuning.** The choices above have seen the rows that are left out, so those rows' residuals are too
+# small. We widen the law to make up for that. If there are few rows per input, we measure how much is needed, by
+# learning the scales again on each half of the rows.
 
 # %%
 changes = {
@@ -135,7 +136,7 @@ for ax, score in ((left, "nll"), (right, "coverage")):
         table = average(runs, score, "recipe", table=name)
         ax.errorbar(table.simulated, table.index, xerr=table.se.fillna(0), fmt="o:", capsize=2, label=name)
 guide(right, x=0.95)
-left.set(xlabel="lower is better", ylim=(len(steps) + 0.5, -0.5))
+left.set(xlabel="NLL (lower is better)", ylim=(len(steps) + 0.5, -0.5))
 right.set(xlabel="share of test rows inside")
 show(figure, "recipe_steps", "The test NLL and the coverage after each step, with standard errors over the splits.")
 
@@ -189,14 +190,15 @@ laws = {
 }
 
 # %%
-order = np.argsort(x[test])
+order = np.argsort(x[test])[::8]
 figure, axes = panels(*awkward)
 for ax, (name, y) in zip(axes, awkward.items(), strict=True):
     ax.plot(x[test[:400]], y[test[:400]], ".", color="0.6", markersize=3, label="new rows")
     for chance in (0.9, 0.5, 0.1):
         ax.plot(x[test][order], laws[name].quantile(chance)[order], label=f"{chance:.0%} quantile")
     ax.set(xlabel="input", ylabel="target")
-show(figure, "recipe_laws", "The quantiles rest on the point masses, and hurry across the gap between the two modes.")
+caption = "Predicted quantiles of two made-up targets. They rest on the point masses, and rise steeply between modes."
+show(figure, "recipe_laws", caption)
 
 # %%
 hours, modes = laws.values()
@@ -248,12 +250,14 @@ rise = nll.drop(columns="nothing").sub(nll["nothing"], axis=0).groupby("table").
 
 # %%
 tabulate(rise.assign(mean=rise.mean(axis=1)).map(lambda value: f"{round(value, 2) + 0.0:.2f}".replace("-", "−")))
+no_gain = rise.index[rise.mean(axis=1).round(2) <= 0]
+say(f"The mean NLL is no worse without these: {', '.join(no_gain) or 'none'}.")
 say(f"*Read from the long run `ablation`, with {made['fixed']['splits']} random splits of each smaller set.*")
 
 # %% [markdown]
-# No ingredient helps everywhere. Leaving one out also changes the random features, so differences of about 0.05 are
-# within the noise on the smaller sets. Step 7 is not there for the NLL, but for coverage on *small* tables, where
-# tuning on the held-out rows matters most.
+# No ingredient clearly helps on every set. Taking one out also changes the random features, so differences of about
+# 0.05 are within the noise on the smaller sets. Step 7 is not there for the NLL, but for coverage on *small* tables,
+# where tuning on the held-out rows matters most.
 
 # %%
 X, y = datasets.load("diabetes")

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # When the assumptions fail
 #
-# The theory assumes isotropic inputs, even Gaussian noise, and test rows like the training rows. Real data oblige in
+# The theory assumes isotropic inputs, even Gaussian noise, and test rows like the training rows. Real data often have
 # none of these. When is one temperature still enough? We break one assumption at a time, with a linear teacher.
 #
 # - **Skewed or mildly anisotropic inputs, and a sparse teacher, change little.** Our model is somewhat hot with them or
@@ -114,7 +114,7 @@ METHODS = list(runs.method.unique())
 
 # %%
 figure, axes = panels(*LEVELS, sharey=True)
-figure.set_size_inches(7.8, 4.8)
+figure.set_size_inches(8.7, 4.8)  # the width of the book's text
 for ax, (check, level) in zip(axes, LEVELS.items(), strict=True):
     for k, method in enumerate(METHODS):
         table = average(runs, check, "world", method=method).loc[CASES]
@@ -123,13 +123,14 @@ for ax, (check, level) in zip(axes, LEVELS.items(), strict=True):
     guide(ax, x=level)
     ax.set(yticks=range(len(CASES)), yticklabels=CASES, ylim=(len(CASES) - 0.4, -0.6), xlabel="coverage")
     ax.grid(axis="y", color="0.92")
-show(figure, "misspecification", "Three coverages in each world. The dotted lines are their nominal levels.")
+caption = "Three coverages in each world, with one standard error. The dotted lines are their nominal levels."
+show(figure, "misspecification", caption)
 
 # %% [markdown]
 # ## Where is one temperature enough?
 #
-# Here are the misses, from the coverages averaged over the trials. We take a miss of up to 0.025 as calibrated. Chance
-# alone gives up to about 0.01, as the tempered columns of the first row show.
+# Here are the misses, from the coverages averaged over the trials. We take a miss of up to 0.025 as calibrated. The
+# tempered columns of the first row show how much chance alone gives.
 
 # %%
 TOLERANCE = 0.025
@@ -145,7 +146,9 @@ missed = runs.groupby(["world", "method"])[list(LEVELS)].apply(miss)
 tabulate(estimates(missed, decimals=3).unstack().loc[CASES, METHODS])
 
 # %% [markdown]
-# The temperatures themselves show whether leave-one-out can see the change.
+# The temperatures themselves show whether leave-one-out can see the change. The limit under the table is only a rough
+# guide. It assumes $n \ll d^2$, so that no quadratic term can be fitted, and these worlds have many rows for their few
+# inputs. Leave-one-out needs no such assumption.
 
 # %%
 chosen = average(runs, "T", ["world", "method"])
@@ -197,12 +200,9 @@ conclude(
 )
 
 # %% [markdown]
-# The limit is only a rough guide here. It assumes $n \ll d^2$, so that no quadratic term can be fitted, and these
-# worlds have many rows for their few inputs. Leave-one-out needs no such assumption.
-#
-# Under covariate shift the two temperatures have no reason to agree. Left-out rows are like the training rows, and no
-# method that calibrates on those can promise more. What happens elsewhere depends on how the model's variance grows
-# with distance, which is an assumption and not a measurement.
+# Under covariate shift the leave-one-out and the best temperature have no reason to agree. Left-out rows are like the
+# training rows, and no method that calibrates on those can promise more. What happens elsewhere depends on how the
+# model's variance grows with distance, which is an assumption and not a measurement.
 #
 # ## How much of the error is noise?
 #
@@ -272,6 +272,7 @@ for world, rows in tempered.groupby("world", sort=False):
 # %% [markdown]
 # A better prior lowers the error itself, which scaling the variance cannot do. The regressor also has other features
 # and tunes its own ridge, so the first row shows how much of its difference has nothing to do with misspecification.
+# Under uneven noise it reduces the miss, but with these few rows it is not yet calibrated.
 #
 # ## Things to try
 #

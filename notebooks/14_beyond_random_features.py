@@ -20,13 +20,13 @@
 # - **A temperature found on plenty of held-out rows mends its overall coverage.** For a linear teacher that is enough.
 #   For a nonlinear one that it has not learnt, the intervals stay too narrow where the fit is worst.
 # - **Learning is not the culprit.** With features learnt from other rows, leave-one-out works, even when they cut the
-#   excess risk severalfold. The map no longer gives their temperature, though.
+#   excess risk severalfold. Once they have learnt that much, though, the map no longer gives their temperature.
 
 # %% tags=["parameters"]
 d = 40  # inputs
 psi1 = 16.0  # hidden units per input, in the networks
 psi2 = 2.0  # training rows per input
-noise = 0.1  # τ² of the recorded results, where the signal has variance 1
+noise = 0.1  # τ² in the networks' table, where the signal has variance 1
 ridge = 1e-4  # λ
 trials = 6
 test_points = 500
@@ -96,9 +96,9 @@ assert_allclose(list(thresholds.values()), [np.pi / (np.pi - 2), np.pi / (np.pi 
 say(" ".join(f"The {name} has ρ★ = {number(value)}." for name, value in thresholds.items()))
 
 # %% [markdown]
-# The tangent kernel has more nonlinear rest, so it brings a stronger ridge of its own, and turns cold sooner. Every
-# model below gets a Bayesian last layer. We measure the temperature that it *needs* on new rows, and the one that
-# leave-one-out *finds*.
+# The tangent kernel has more nonlinear rest, so it brings a stronger ridge of its own, and turns cold at a weaker
+# signal. Every model below gets a Bayesian last layer. We measure the temperature that it *needs* on new rows, and the
+# one that leave-one-out *finds*.
 
 
 # %%
@@ -133,7 +133,8 @@ for k, (name, limit) in enumerate(limits.items()):
     points(ax, average(wide, "needs", "rho", model=name), color=f"C{k}", marker="os"[k], label=name)
 guide(ax, y=1)
 ax.set(xscale="log", yscale="log", xlabel="signal-to-noise ratio ρ", ylabel="calibrating temperature T★")
-show(figure, "kernels", "Lines are the limits for each kernel's equivalent activation, and points are simulations.")
+caption = "The temperature that each kernel needs. Lines are limits, and points are simulations with standard errors."
+show(figure, "kernels", caption)
 
 # %%
 conclude(
@@ -254,7 +255,7 @@ say(
     f"At ρ = {number(1 / noise)}, random features have T★ = {number(mapped('linear', 1 / noise))} for the linear "
     f"teacher, and {number(mapped('bent', 1 / noise))} for the bent one. The networks have:"
 )
-tabulate(pd.DataFrame({score: estimates(table) for score, table in here.items()}))
+tabulate(pd.DataFrame({score: estimates(table) for score, table in here.items()}).rename_axis(order.names))
 same = runs[runs.model == "same rows"]
 covered = same.groupby("teacher")[list(LEVELS)].mean()
 say("With a held-out temperature, the network trained on the same rows has these coverages, over all our ρ:")
@@ -269,8 +270,7 @@ gaps = average(runs, "gap", ["model", "teacher", "rho"])
 needs = average(runs, "needs", ["teacher", "rho"], model="same rows").simulated
 conclude(
     "Trained on the same rows, the network needs over 1.3 times the temperature of the map and of the untrained "
-    "network, for both teachers and every ρ. At the recorded ρ it is hot for the linear teacher, where the map says "
-    "cold.",
+    "network, for both teachers and every ρ. In the table it is hot for the linear teacher, where the map says cold.",
     [
         *(needs > 1.3 * untrained[["limit", "simulated"]].max(axis=1)),
         mapped("linear", 1 / noise) < 1 < needs["linear", 1 / noise],
@@ -315,8 +315,8 @@ for name, rows in recorded.groupby("model", sort=False):
 # That mends the average, but not every region. The part of the bend that a network has not learnt acts as uneven noise,
 # which is loud where $|x_1|$ is large. As in notebook 13, no one temperature can follow that.
 #
-# The map needs more than that: features that treat all directions alike. Features that have learnt the bend turn what
-# was noise into signal, which lowers the temperature that the bent teacher needs.
+# The map needs more than leave-one-out does: features that treat all directions alike. Features that have learnt the
+# bend turn what was noise into signal, which lowers the temperature that the bent teacher needs.
 #
 # These are small networks with one hidden layer, and only their last layer is Bayesian. They do not settle why deep
 # classifiers prefer a cold posterior.

@@ -20,8 +20,8 @@
 #    exactly when the target is smoother than the prior expects. With any noise and still no ridge, $T^\star$ tends
 #    to $a$, which is hot. The derivation is heuristic, and simulations check it.
 # 2. **On nine real tables, the spectra predict $T^\star$ at a moderate penalty, and mostly fail at a small one.**
-#    Over all the tables, the median miss is under 6% for $\alpha \ge 0.01$, and over 25% below that. This is for ReLU
-#    features and the tangent kernel, with 25 to 200 training rows.
+#    Over all the tables, the median miss is under 6% for $\alpha \ge 0.01$, and over 25% at smaller penalties. This is
+#    for ReLU features and the tangent kernel, with 25 to 200 training rows.
 # 3. **Much of the failure comes from uneven leverages and from rows that nearly repeat.** A theory that keeps both
 #    brings that median at small penalties under 10%, though it still misses concrete and yacht badly. The spectra alone
 #    come within 15% in the median for another temperature, the one with the least negative log likelihood (NLL).
@@ -89,7 +89,7 @@ draws = trials // 4 + 1
 #
 # This formula for the error is well known. [Hastie et al. (2022)](references.ipynb#hastie2022) prove it for features
 # with independent entries, and [Sollich (2001)](references.ipynb#sollich2001) studied such learning curves for Gaussian
-# processes with the wrong prior. `theory.from_spectrum` evaluates all three.
+# processes with the wrong prior. We call these three formulas *the sums*, and `theory.from_spectrum` evaluates them.
 
 # %%
 k = np.arange(1.0, 100_001)
@@ -177,13 +177,13 @@ simulated = scores.mse / scores.variance
 a_grid, b_grid = np.meshgrid(np.linspace(1.05, 3.5, 80), np.linspace(1.05, 4, 80))
 colours = {"cmap": "RdBu_r", "norm": LogNorm(1 / 4, 4)}
 bands = np.geomspace(1 / 4, 4, 30) ** (29 / 28)  # so that the outer bands stand for the two ends
-figure, axes = panels("no noise: T★ = 1 + a − b", "any noise: T★ = a", sharey=True)
+figure, axes = panels("No noise: T★ = 1 + a − b", "Any noise: T★ = a", sharey=True)
 for ax, noise, limit in zip(axes, (0.0, 1.0), (1 + a_grid - b_grid, a_grid), strict=True):
     ax.contourf(a_grid, b_grid, np.clip(limit, 1 / 4, 4), bands, **colours)
     dots = simulated.xs(noise, level="noise")
     ax.scatter(*zip(*dots.index, strict=True), c=dots, s=60, edgecolors="black", linewidths=0.6, zorder=3, **colours)
     ax.set(xlabel="decay of the features, a")
-axes[0].contour(a_grid, b_grid, a_grid - b_grid, [0.0], colors="black", linewidths=1.2)
+axes[0].contour(a_grid, b_grid, 1 + a_grid - b_grid, [1.0], colors="black", linewidths=1.2)
 axes[0].set(ylabel="decay of the target, b")
 figure.colorbar(ScalarMappable(**colours), ax=axes, extend="both", label="cold  ←  T★  →  hot", aspect=25, pad=0.02)
 show(
@@ -205,11 +205,13 @@ conclude(
 
 # %% [markdown]
 # "Any noise" is a statement about the limit. A little noise matters only once it exceeds what the fit has not yet
-# learnt, so a cold posterior turns hot as the rows grow in number. The left plot shows that for the worked example.
+# learnt, so a cold posterior turns hot as the rows grow in number. The first panel below shows that for the worked
+# example.
 #
 # The limits also say what a wrong temperature costs. A new row's error is Gaussian with the variance $E$, and the model
 # gives it the variance $TS^2$. An interval that reaches $c$ standard deviations therefore covers
-# $2\Phi\big(c\sqrt{T/T^\star}\big) - 1$, and the NLL is $\tfrac12\log(2\pi T S^2) + T^\star/2T$.
+# $2\Phi\big(c\sqrt{T/T^\star}\big) - 1$, and the NLL is $\tfrac12\log(2\pi T S^2) + T^\star/(2T)$, where $\Phi$ is the
+# standard normal distribution function.
 
 # %%
 example = (feature_decay, target_decay)
@@ -227,21 +229,21 @@ tried = np.array([0.5, 1.0, 2.0, 4.0])
 scored = pd.concat(gaussian_scores([(*example, 0.1)], T) for T in tried)
 
 # %%
-figure, (left, right) = panels(f"a = {feature_decay:g}, b = {target_decay:g}", "with τ² = 0.1 and 50 rows")
+figure, (left, right) = panels(f"a = {feature_decay:g}, b = {target_decay:g}", "The same, with τ² = 0.1 and 50 rows")
 for noise, curve, colour in zip(noises, crossing, shades(len(noises)), strict=True):
-    left.plot(sizes, curve, color=colour, label=f"τ² = {noise:g}")
+    left.plot(sizes, curve, color=colour, label=f"τ² = {np.format_float_positional(noise, trim='-')}")
 guide(left, y=1)
 left.set(xscale="log", xlabel="training rows n", ylabel="calibrating temperature T★")
 fine = np.geomspace(0.3, 6, 60)
-right.plot(fine, at_temperature(fine).coverage(0.95), color="0.2")
-right.plot(tried, scored.coverage, "o", color="0.2", label="simulated")
+right.plot(fine, at_temperature(fine).coverage(0.95), color="0.2", label="limiting coverage")
+right.plot(tried, scored.coverage, "o", color="0.2", label="simulated coverage")
 guide(right, y=0.95, name="nominal")
 right.set(xscale="log", xlabel="temperature T", ylabel="coverage of 95% intervals")
 show(
     figure,
     "power_law_crossing",
-    "Left: T★ of the worked example against the number of rows, at four levels of noise. Right: the limiting coverage "
-    "at each temperature, with simulations.",
+    "T★ of the worked example against the number of rows, at four levels of noise. The second panel has the coverage "
+    "at each temperature, in the limit and in simulation.",
 )
 
 # %%
@@ -314,7 +316,7 @@ tabulate(pd.DataFrame(columns).groupby([table.features, penalty]).median(), digi
 moderate, least = (miss("spectrum")[rows].groupby(table.features).median() for rows in (~small, small))
 twin = "Gaussian twin"
 conclude(
-    "For both kinds of real features, the spectra's median miss is under 6% at α ≥ 0.01, and over 25% below that.",
+    "For both kinds of real features, the spectra's median miss is under 6% at α ≥ 0.01, and over 25% at smaller α.",
     (moderate.drop(twin) < 6) & (least.drop(twin) > 25),
 )
 conclude("For the Gaussian twins it is under 6% in both ranges.", max(moderate[twin], least[twin]) < 6)
@@ -327,7 +329,7 @@ conclude("For the Gaussian twins it is under 6% in both ranges.", max(moderate[t
 # their mean, and real rows are far more uneven than their twins. Some lie in crowds, and some alone.
 #
 # To see what that does, we need a fact that holds for any features. Let $Q_n = y^\top(ZZ^\top + \alpha I)^{-1}y$, so
-# that $s^2 = \alpha Q_n/n$. A new row with the error $r$ and the leverage $h$ raises it by $r^2/\alpha(1 + h)$. Hence
+# that $s^2 = \alpha Q_n/n$. A new row with the error $r$ and the leverage $h$ raises it by $r^2/[\alpha(1 + h)]$. Hence
 #
 # $$\frac{Q_{n+1} - Q_n}{Q_n/n} = \frac{r^2}{s^2(1 + h)}.$$
 
@@ -351,7 +353,7 @@ assert_allclose((after - before) / (before / 20), (y[20:] - new.mean) ** 2 / new
 # so $Q_n \propto n^{3 - b}$ and $T_{\rm NLL} = 3 - b$, just as the law says.
 #
 # Summed over the gap, the error is $\Delta^b\,\big(\tfrac{2}{b(b + 1)} - \tfrac16\big)$ and the variance is
-# $\Delta^2 Q_n/6n$. The gaps are exponential, so the mean of $\Delta^m$ is $\Gamma(m + 1)/n^m$. That gives
+# $\Delta^2 Q_n/(6n)$. The gaps are exponential, so the mean of $\Delta^m$ is $\Gamma(m + 1)/n^m$. That gives
 #
 # $$T^\star = (3 - b)\,\frac{(b - 1)(b + 4)}{2(b + 1)}.$$
 
@@ -448,10 +450,10 @@ conclude(
 )
 
 # %% [markdown]
-# The leverages are enough for protein and wine, and there the pairs make the prediction a little worse. The pairs halve
-# the miss for concrete, which lists some mixes more than once with different strengths. When two such rows are drawn,
-# the fitted scale grows as $1/\alpha$, and the mean variance with it. That event is rare, so the two halves disagree
-# about it too.
+# The leverages are enough for protein and wine, and there the pairs make the prediction a little worse. The pairs about
+# halve the miss for concrete, which lists some mixes more than once with different strengths. When two such rows are
+# drawn, the fitted scale grows as $1/\alpha$, and the mean variance with it. That event is rare, so the two halves
+# disagree about it too.
 #
 # Yacht is only partly mended. Its rows are a few hulls, each at a ladder of speeds, so we suspect that chains of three
 # or more close rows matter. The pairs also correct only $Q$, and the errors of repeated rows stay overstated.
@@ -465,7 +467,7 @@ figure, axes = panels("T★, the ratio of means", "T_NLL, the mean of ratios", s
 for ax, measurement in zip(axes, ("measured", "t_nll"), strict=True):
     for (kind, rows), marker in zip(table[real & small].groupby("features"), "o^", strict=True):
         ax.plot(rows.spectrum, rows[measurement].clip(0.1, 10), marker, markersize=3.5, alpha=0.6, label=kind)
-    ax.plot([0.1, 10], [0.1, 10], color="0.45", linewidth=0.8)
+    ax.plot([0.1, 10], [0.1, 10], color="0.45", linewidth=0.8, label="equality")
     ax.set(xscale="log", yscale="log", xlabel="predicted from the spectra")
 axes[0].set(ylabel="measured on the other half")
 show(
@@ -476,23 +478,24 @@ show(
 )
 
 # %%
-columns = {"median miss of T_NLL, %": miss("spectrum", "t_nll").round(), "T_NLL": table.t_nll, "T★": table.measured}
+columns = {"median miss of T_NLL, %": miss("spectrum", "t_nll"), "T_NLL": table.t_nll, "T★": table.measured}
 summary = pd.DataFrame(columns)[small & real].groupby(table.table).median()
 tabulate(summary, digits=2)
 
 # %%
 by_nll = miss("spectrum", "t_nll")[small & real].groupby(table.features).median()
 say(f"The median misses of T_NLL, in per cent, are {each(by_nll.rename_axis(None), 2)}.")
-conclude("At the small penalties, the spectra's median miss of T_NLL is under 15% for both.", by_nll < 15)
+conclude("At the small penalties, the spectra's median miss of T_NLL is under 15% for both kinds.", by_nll < 15)
 conclude(
     "At the small penalties, the median T_NLL is above 1 on every table but naval. Among those, T★ is on both sides.",
     [*((summary.T_NLL > 1) == (summary.index != "naval")), 0 < (summary["T★"].drop("naval") > 1).mean() < 1],
 )
 
 # %% [markdown]
-# On most tables they are. The exceptions are concrete, with its repeated rows, and the two smallest tables. Naval is
-# the output of a simulator and has almost no noise. It is the one table that is cold by both measures. The law allows
-# that only without noise, but does not promise it: energy also comes from a simulator, and is hot.
+# So on most tables the spectra do predict $T_{\rm NLL}$. The exceptions are concrete, with its repeated rows, and the
+# two smallest tables, boston and yacht. Naval is the output of a simulator and has almost no noise. It is the one table
+# that is cold by both measures. The law allows that only without noise, but does not promise it: energy also comes from
+# a simulator, and is hot.
 #
 # ## Does this settle the papers' question?
 #
@@ -504,13 +507,14 @@ conclude(
 #   not, and the papers' $T^\star$ then needs the rows themselves.
 # - **Persistence.** Overparameterisation alone does not make a posterior cold. With Gaussian features, a fading
 #   spectrum and no ridge, it is cold for a smooth target without noise, and noise makes it hot. On real tables only
-#   $T_{\rm NLL}$ follows that pattern: $T^\star$ is below 1 for concrete and protein, which are noisy. The plots above
-#   are also mildly cold at large penalties. [Notebook 10](10_when_is_it_cold.ipynb) finds that for any large ridge.
+#   $T_{\rm NLL}$ follows that pattern: at small penalties the median $T^\star$ is below 1 for concrete, which is noisy.
+#   The plots above are also mildly cold at large penalties. [Notebook 10](10_when_is_it_cold.ipynb) finds that for any
+#   large ridge.
 #
 # Much stays open. Our derivations are heuristic, and checked only by simulation. The tables are small and have few
-# inputs, and we set the opening's bounds after seeing the first results. The mend needs a labelled population, and
-# costs about as much as resampling it. So it explains a temperature more than it saves work: to find one, use
-# `coldpost.calibrate`. Nothing here covers features that are learnt, or a likelihood that is not Gaussian.
+# inputs, and we set the percentages in our opening findings after seeing the first results. The mend needs a labelled
+# population, and costs about as much as resampling it. So it explains a temperature more than it saves work: to find
+# one, use `coldpost.calibrate`. Nothing here covers features that are learnt, or a likelihood that is not Gaussian.
 
 # %%
 record(

@@ -79,8 +79,7 @@ experiment = Experiment(d, widest, psi2, noise, activation=activation, test_poin
 #   = \underbrace{\frac{E}{s^2(1 + L)}}_{T_\text{model}} \times
 #     \underbrace{\frac{1 + L}{1 + \tilde L}}_{T_\text{approx}}.$$
 #
-# As before, *cold* means too wide, so that $T^\star < 1$. We compute $T^\star$ for each data set, and report its mean
-# with one standard error over independent trials.
+# We compute $T^\star$ for each data set, and report its mean with one standard error over independent trials.
 #
 # **The control.** To see $T_\text{approx}$ alone, we draw the true weights from the student's own prior, and tell the
 # student the noise. Its posterior variance is then its expected squared error, so $T_\text{model}$ must average 1 at
@@ -200,7 +199,8 @@ assert_allclose((Z_new @ rotation) ** 2 @ (1 / rotated_diagonal), small.at(Z_new
 #
 # **A penalty tuned afterwards** keeps $\hat a$, and gives the variance the penalty $\tilde\alpha$ that maximises the
 # diagonal evidence, which is $-\tilde\alpha\lVert\hat a\rVert^2/2s^2 - \frac12\sum\log(\tilde A_{jj}/\tilde\alpha)$
-# up to a constant. In the control $\lVert\hat a\rVert^2$ averages $s^2\gamma/\alpha$, so the slope is zero where
+# up to a constant, where $\tilde A$ has that penalty. In the control $\lVert\hat a\rVert^2$ averages
+# $s^2\gamma/\alpha$, so the slope is zero where
 #
 # $$\tilde\alpha\,(nm + \tilde\alpha) = \frac{\alpha\,Nnm}{\gamma}, \qquad \tilde L = \frac{Nm}{nm + \tilde\alpha}.$$
 
@@ -285,7 +285,7 @@ diagonal = pd.DataFrame(rows)
 # %%
 figure, axes = panels(f"τ² = {number(noise)}", f"τ² = {number(quiet)}", sharey=True)
 for ax, variance in zip(axes, (noise, quiet), strict=True):
-    lines = derived(np.geomspace(widths[0], widest, 200), variance)
+    lines = derived(np.geomspace(widths[0], widest, 80), variance)
     points(ax, average(diagonal, "t_star", method="exact", noise=variance), color="black", label="exact (control)")
     for method, colour in zip(lines, ("C0", "C1", "C2"), strict=True):
         ax.plot(lines[method], color=colour)
@@ -402,9 +402,9 @@ conclude(
 #
 # $$a \leftarrow a - \epsilon\,\Big(\alpha a - \sum_i w_i\,z_i\,(y_i - z_i^\top a)\Big) + \sqrt{2\epsilon Ts^2}\;\xi.$$
 #
-# A full batch has $w_i = 1$. A minibatch takes each row with chance $b/n$, afresh at each step, and gives it the weight
-# $w_i = n/b$. As $\epsilon \to 0$ the chain samples the posterior to the power $1/T$. So this $T$ is a *power of the
-# posterior*, which scales the leverage alone, and not the whole predictive variance.
+# A full batch has $w_i = 1$. A minibatch of mean size $b$ takes each row with chance $b/n$, afresh at each step, and
+# gives it the weight $w_i = n/b$. As $\epsilon \to 0$ the chain samples the posterior to the power $1/T$. So this $T$
+# is a *power of the posterior*, which scales the leverage alone, and not the whole predictive variance.
 #
 # The update is linear in $a$, so the chain's mean settles on $\hat a$, and its covariance $s^2C$ on the solution of
 #
@@ -414,10 +414,10 @@ conclude(
 # The last term is the minibatch's noise. [Mandt et al. (2017)](references.ipynb#mandt2017) and
 # [Brosse et al. (2018)](references.ipynb#brosse2018) study such equations. Two cases can be read off.
 #
-# **With a full batch** the law is Gaussian, with $C = TA^{-1}(I - \epsilon A/2)^{-1}$. A direction whose eigenvalue is
-# $A_k$ is too wide by the factor $1/(1 - \epsilon A_k/2)$. The chain is cold, and it diverges unless
-# $\eta = \epsilon A_\text{max}/2$ is below 1. But that limit is set by the stiffest direction, so most directions
-# hardly feel the step.
+# **With a full batch** the law is Gaussian, with $C = TA^{-1}(I - \epsilon A/2)^{-1}$. A direction in which $A$ has the
+# eigenvalue $\nu$ is too wide by the factor $1/(1 - \epsilon\nu/2)$. The chain is cold, and it diverges unless
+# $\eta = \epsilon A_\text{max}/2$ is below 1, where $A_\text{max}$ is the largest eigenvalue. That limit is set by the
+# stiffest direction alone, so most directions hardly feel the step.
 #
 # **With a minibatch**, take $T = 1$ in the control. Under the exact posterior the bracket in the sum averages 1,
 # because the residual is too small by just as much as the posterior's spread adds. The chain's own excess leverage
@@ -428,9 +428,9 @@ conclude(
 # $$\delta \approx \frac{x}{1 - x}, \qquad x = \frac{\epsilon\operatorname{tr}Z^\top Z}{2b} = \frac{\eta\,k}{b}, \qquad
 #   k = \frac{\operatorname{tr}Z^\top Z}{A_\text{max}}.$$
 #
-# Here $k$ counts how many of the stiffest direction would make up all the features' variance. For ReLU it is about
-# $m/\mu_0^2 = \pi$. At a given $\eta$ and $b$, this excess does not fall with more rows, as $L$ does. We solve the full
-# equation in the eigenvectors of $A$, and run chains on one data set to check both it and the rule.
+# So $k$ is the features' total mean square over that in the stiffest direction. For ReLU it is about $m/\mu_0^2 = \pi$.
+# At a given $\eta$ and $b$, this excess does not fall with more rows, as $L$ does. We solve the full equation in the
+# eigenvectors of $A$, and run chains on one data set to check both it and the rule.
 
 # %%
 STEP = 0.25  # η, the step as a share of the largest that is stable with a full batch
@@ -542,20 +542,21 @@ for batch, colour in zip(batches, shades(len(batches)), strict=True):
     shares = runs[batch] / chain.exact
     centre = shares.mean(axis=1)
     reach = stats.sem(shares, axis=1)
-    left.plot(steps, centre, color=colour, linewidth=1, label=f"b = {batch}")
-    left.fill_between(steps, centre - reach, centre + reach, color=colour, alpha=0.25, linewidth=0)
+    style = {"color": colour, "label": f"batches of {batch}"}
+    left.fill_between(steps, centre - reach, centre + reach, alpha=0.25, linewidth=0, **style)
+    left.plot(steps, centre, linewidth=1, **style)
     left.axhline(spread.limit[batch], color=colour, linestyle="--", linewidth=1)
-for one, colour in ((chain, "C1"), (tall, "C3")):
+for one, look in ((chain, "C1-"), (tall, "C3-.")):
     sizes = np.geomspace(smallest, len(one.y), 10)
-    right.plot(sizes, [one.power(size) for size in sizes], color=colour, label=f"n = {len(one.y)}")
+    right.plot(sizes, [one.power(size) for size in sizes], look, label=f"{len(one.y):,} rows")
 guide(right, y=1)
 left.set(xscale="log", xlabel="steps", ylabel="leverage / exact leverage")
 right.set(xscale="log", xlabel="batch size b", ylabel="power T", ylim=(0, 1.05))
 show(
     figure,
     "approximate_langevin",
-    "The spread of Langevin chains, with one standard error, and the dashed levels that the equation predicts. The "
-    "second panel has the power that cancels the excess. Where a curve has reached zero, no power can.",
+    "The leverage of Langevin chains as they run, with one standard error. Dashed lines are the levels that the "
+    "equation predicts. The second panel has the power that cancels the excess. Where it falls to zero, none can.",
 )
 
 # %%
@@ -623,8 +624,8 @@ parts = {name: average(splits, name, "ridge").assign(limit=limit) for name, limi
 tabulate(pd.DataFrame({name: estimates(part) for name, part in parts.items()}))
 
 # %%
-figure, (ax,) = panels(f"Mean-field on the papers' teacher, at ψ₁ = {number(widest)}")
-lines = split_limits(np.geomspace(ridges[0], ridges[-1], 200))
+figure, (ax,) = panels(f"Mean-field at ψ₁ = {number(widest)}")
+lines = split_limits(np.geomspace(ridges[0], ridges[-1], 80))
 for name, colour in zip(parts, ("C0", "C1", "black"), strict=True):
     ax.plot(lines[name], color=colour)
     points(ax, parts[name], color=colour, label=name)
@@ -665,10 +666,11 @@ conclude(
 # proportion to its evidence with fitted noise. One sum over a grid of $\alpha$ then gives the exact posterior. A
 # mixture's variance is the mean of its parts' variances, plus the variance of their means.
 #
-# The control draws $\alpha$ from that same prior. It need not draw $s^2$, because a change of the targets' scale
-# changes neither the prior on $\log s^2$ nor $T^\star$. Beside it stand the papers' linear teachers, at the greatest
-# width. The weak signal has $\rho = 1$, and the strong one $\rho = 1/\tau^2$. These lie on either side of the threshold
-# $\rho_\star$ of [notebook 04](04_phase_transition.ipynb). Last comes a linear student, whose features are the inputs.
+# We compare both with a penalty that is fixed at the grid's smallest. The control draws $\alpha$ from the hierarchical
+# prior, and is also run on ten rows. It need not draw $s^2$, because a change of the targets' scale changes neither the
+# prior on $\log s^2$ nor $T^\star$. Beside it stand the papers' linear teachers, at the greatest width. The weak signal
+# has $\rho = 1$, and the strong one $\rho = 1/\tau^2$. These lie on either side of the threshold $\rho_\star$ of
+# [notebook 04](04_phase_transition.ipynb). Last comes a linear student, whose features are the inputs.
 
 # %%
 FEW_ROWS = 10
@@ -750,11 +752,11 @@ conclude(
 )
 
 # %% [markdown]
-# The reason is notebook 04's. Above $\rho_\star$, in a model with so many features for each row, their own nonlinear
-# rest already acts as more ridge than the data call for. The best penalty would be negative, and no prior on $\alpha$
-# reaches it. Learning a prior can only choose within its family. With many more rows the same width is no longer cold,
-# as [notebook 10](10_when_is_it_cold.ipynb) maps. The linear student has no such rest, and is calibrated on the very
-# same data. Averaging over the penalty, as against maximising, matters most when there are few rows.
+# Notebook 04 explains why the wide model stays cold. Above $\rho_\star$, in a model with so many features for each row,
+# their own nonlinear rest already acts as more ridge than the data call for. The best penalty would be negative, and no
+# prior on $\alpha$ reaches it. Learning a prior can only choose within its family. With many more rows the same width
+# is no longer cold, as [notebook 10](10_when_is_it_cold.ipynb) maps. The linear student has no such rest, and is
+# calibrated on the very same data. Averaging over the penalty beats maximising mainly with few rows.
 #
 # ## A sparse prior
 #

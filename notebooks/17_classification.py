@@ -13,17 +13,19 @@
 # been blamed on curated labels, on data augmentation and on the prior. In a deep network these are hard to tell apart.
 # Here we start from a logistic model on random features that is exactly right, and make it wrong in one way at a time.
 #
-# The best temperature $T^\star$ is now the one with the least negative log likelihood (NLL) on new labels. Unless we
-# say otherwise, it tempers the likelihood alone. It changes only the weights' law: we always predict with the
-# untempered likelihood. A model is *cold* if $T^\star < 1$, and *hot* if $T^\star > 1$.
+# The best temperature $T^\star$ is now the one with the least negative log likelihood (NLL) on new labels, in *nats*,
+# which are units of natural logarithms. Unless we say otherwise, it tempers the likelihood alone. It changes only the
+# weights' law: we always predict with the untempered likelihood. A model is *cold* if $T^\star < 1$, and *hot* if
+# $T^\star > 1$.
 #
 # 1. **One law covers the prior's scale, curation and label noise.** If the labels' true logits are $c$ times those that
 #    the prior expects, $T^\star \approx 1/c^2$ while the signal is weak. With a strong signal it is within a factor of
 #    two of that, unless the labels become all but certain.
 # 2. **Curation by $S$ labellers is cold, with $T^\star$ near $1/S^2$ and not $1/S$,** when the test labels are curated
-#    too and the prior is right for one labeller. For a single labeller's test labels, with $S = 4$, $T^\star$ nears
-#    $1/S$ at our weakest and strongest signals, and can be hot in between.
-# 3. **Label noise is hot. Augmentation is hot if each copy counts as a row, and can be cold if the copies share one.**
+#    too and the prior is right for one labeller. For a single labeller's test labels, with $S = 4$, $T^\star$ is near
+#    $1/S$ only at our weakest and strongest signals, and can be hot in between.
+# 3. **Label noise is hot. Augmentation is hot if each copy counts as a row,** and can be cold if the copies share one
+#    row's weight.
 # 4. **A power of the whole posterior mends a hot model, and does little for a cold one.** Changing the prior's scale at
 #    $T = 1$ does nearly all that tempering the likelihood does. The exception is curated labels that are all but
 #    certain: there the power helps, and the prior's scale is not enough.
@@ -60,9 +62,10 @@ curves = study("curves")
 # ## The model, and a posterior that we can trust
 #
 # We take the model of [Clarté et al. (2023)](references.ipynb#clarte2023). An input $x$ has the $N$ features
-# $z = \operatorname{erf}(Fx)/\sqrt N$, where $F$ has independent $N(0, 1/d)$ entries. A label $y = \pm 1$ has the
-# likelihood $\sigma(y\,z^\top a)$, where $\sigma$ is the logistic function. The prior is $a \sim N(0, I/\alpha)$, so
-# the ridge $\alpha$ is the prior's precision. (They call it $\lambda$.) A temperature can act in three ways.
+# $z = \operatorname{erf}(Fx)/\sqrt N$, where $F$ has independent $\mathcal N(0, 1/d)$ entries. A label $y = \pm 1$ has
+# the likelihood $\sigma(y\,z^\top a)$, where $\sigma$ is the logistic function. The prior is
+# $a \sim \mathcal N(0, I/\alpha)$, so the ridge $\alpha$ is the prior's precision. (They call it $\lambda$.) A
+# temperature can act in three ways.
 #
 # | Tempering | Density of the weights | What cooling does |
 # |:--|:--|:--|
@@ -96,9 +99,10 @@ conclude(
 
 # %% [markdown]
 # Second, we compare it with the No-U-Turn sampler ([Hoffman and Gelman, 2014](references.ipynb#hoffman2014)) on Clarté
-# et al.'s own problem. There the inputs are $N(0, I)$, there are $n = 2d$ rows, and a label is $+1$ with the chance
-# $\sigma(\theta^\top x + \xi/2)$, where $\lVert\theta\rVert = 1$ and $\xi$ is standard normal. We use $d = 50$, 25 or
-# 200 features, two ridges and five data sets. A gap is the root mean square difference between two predicted chances.
+# et al.'s own problem. There the inputs are $\mathcal N(0, I)$, there are $n = 2d$ rows, and a label is $+1$ with the
+# chance $\sigma(\theta^\top x + \xi/2)$, where $\lVert\theta\rVert = 1$ and $\xi$ is standard normal. We use $d = 50$,
+# 25 or 200 features, two ridges and five data sets. A gap is the root mean square difference between two predicted
+# chances. R-hat compares the sampler's chains, and is 1 if they agree.
 
 # %%
 check = long_run("logistic_check", results)
@@ -108,7 +112,7 @@ summary = {
     "largest gap in NLL": ("nll_gap", lambda gap: gap.abs().max()),
     "largest R-hat": ("r_hat_worst", "max"),
 }
-tabulate(check.groupby(["tempering", "temperature"]).agg(**summary).round(4))
+tabulate(check.groupby(["tempering", "temperature"]).agg(**summary).round(4), digits=4)
 conclude("In every one of these fits, the gap between EP and the sampler is under 0.015.", check.gap < 0.015)
 
 # %% [markdown]
@@ -158,15 +162,9 @@ for ax, tempering in zip(axes, ("likelihood", "posterior"), strict=True):
     cells = ax.pcolormesh(edges(best.columns), edges(best.index), best, cmap="RdBu_r", norm=LogNorm(1 / 64, 64))
     for (ridge, width), value in gain.stack().items():
         ink = "white" if abs(np.log(best.loc[ridge, width])) > np.log(12) else "black"
-        ax.text(width, ridge, round(1000 * value), ha="center", va="center", fontsize=8, color=ink)
-    ax.plot(
-        published,
-        "o",
-        color="gold",
-        markeredgecolor="black",
-        markersize=5,
-        label="the published ridge of greatest evidence",
-    )
+        patch = {"color": cells.to_rgba(best.loc[ridge, width]), "pad": 0}
+        ax.text(width, ridge, round(1000 * value), ha="center", va="bottom", fontsize=9.5, color=ink, bbox=patch)
+    ax.plot(published, "o", color="gold", mec="black", ms=4, zorder=4, label="the published ridge of greatest evidence")
     ax.set(xscale="log", yscale="log", xlabel="width ψ₁ = N/d")
 axes[0].plot(neutral, color="black", linewidth=1.2, label="T★ = 1")
 axes[0].set(ylabel="ridge α")
@@ -174,8 +172,8 @@ figure.colorbar(cells, ax=axes, extend="min", label="cold  ←  T★  →  hot")
 show(
     figure,
     "classification_diagram",
-    "The temperature with the least test NLL, up to 64. Each cell's number is the gain over T = 1, "
-    "in thousandths of a nat a label.",
+    "The colour is the temperature with the least test NLL, sought from 1/256 to 64. Each cell's number is its gain "
+    "over T = 1, in thousandths of a nat a label.",
 )
 
 # %%
@@ -183,7 +181,7 @@ ridge_of = diagram.index.get_level_values("precision")
 narrow = diagram[ridge_of == ridge_of.max()]
 wide = diagram[ridge_of == ridge_of.min()]
 by_evidence = np.exp(np.interp(np.log(neutral.index), np.log(published.index), np.log(published)))
-say(f"T★ = 1 at α = {each(neutral, 2)}.")
+say(f"The ridge α that gives T★ = 1 is {each(neutral, 2)}.")
 conclude(
     "At every width, under both temperings and in every batch, the widest prior is hot. Under likelihood tempering the "
     "narrowest is cold.",
@@ -209,7 +207,8 @@ conclude(
 # To test an explanation we need a control. So from now on the teacher is itself drawn from the prior, on the model's
 # own 30 features, and labels 120 rows. The posterior at $T = 1$ then has the least expected NLL of any method at all.
 #
-# Let $f = z^\top a$ be that teacher's logit. Three of the causes only multiply it by some number $c$.
+# Let $f = z^\top a$ be that teacher's logit. We call its standard deviation under the prior the *signal*. Three of the
+# causes only multiply it by some number $c$.
 #
 # - **A prior of the wrong scale.** The true weights are $c$ times as large as the prior expects.
 # - **Curation** ([Aitchison, 2021](references.ipynb#aitchison2021)). A row is kept only if $S$ independent labellers
@@ -241,7 +240,7 @@ by_likelihood = usual[usual.tempering == "likelihood"]
 scaled = by_likelihood[by_likelihood.cause.isin(["none", "prior scale", "curation", "label noise"])]
 
 # %%
-figure, axes = panels(*(f"The prior's logits have a deviation of {number(value)}" for value in signals), sharey=True)
+figure, axes = panels(*(f"A signal of {number(value)}" for value in signals), sharey=True)
 for ax, (_, rows) in zip(axes, scaled.groupby("signal"), strict=True):
     for (cause, table), marker in zip(rows.groupby("cause"), "osD^", strict=True):
         points(ax, table.set_index("c"), marker=marker, markersize=5, label="control" if cause == "none" else cause)
@@ -316,7 +315,8 @@ guide(ax, y=1)
 guide(ax, y=1 / S, name="1/S")
 guide(ax, y=1 / S**2, name="1/S²")
 ax.set(xscale="log", yscale="log", xlabel="standard deviation of one labeller's logit", ylabel="T★ of the likelihood")
-show(figure, "classification_curation", "The best temperature after curation, for two kinds of test label.")
+caption = "The best temperature after curation by S = 4 labellers, against the signal, for two kinds of test label."
+show(figure, "classification_curation", caption)
 
 # %%
 with_curated_test = curated[curated.test == "same"]
@@ -407,7 +407,7 @@ conclude(
     np.where(is_cold, share.posterior < 0.35, share.posterior > 0.8),
 )
 conclude(
-    "Another ridge at T = 1 gets over 90% of it, but for eight labellers and the strong signal.",
+    "Another ridge at T = 1 gets over 90% of that gain, except for eight labellers with the strong signal.",
     share.prior.drop(("curation", 8, logistic.STRONG)) > 0.9,
 )
 
@@ -439,7 +439,8 @@ conclude(
 #
 # So far the test labels chose the temperature. EP offers two ways to choose from the training rows alone. It gives the
 # evidence, which can choose the ridge. And taking one row's factor out gives that row's leave-one-out prediction, which
-# can choose $T$. This experiment is computed here, and each data set makes its own choice.
+# can choose $T$. This experiment is computed here, and each data set makes its own choice. The table has each rule's
+# gain over $T = 1$, in nats a label.
 
 
 # %%
@@ -483,7 +484,7 @@ record_table(own.rename(columns={"simulated": "gain", "se": "gain_se"}))
 
 # %% [markdown]
 # With copies, the row that is left out is still there three times. Both rules then take the labels for far more
-# predictable than they are, and cool a model that is already too cold. Hold out a row together with all its copies.
+# predictable than they are, and cool a model that needs heat. Hold out a row together with all its copies.
 #
 # A temperature tells us the side and the size of the fault, but not its cause. Curation and a narrow prior give the
 # same labels, so it takes the inputs, or knowing how the data were made, to tell them apart, as

@@ -15,16 +15,16 @@
 # The best temperature is again the one with the least negative log likelihood (NLL) on new rows.
 #
 # 1. **A well-sampled network can be very cold, with no augmentation.** On 150 digits, under the standard prior, cooling
-#    the likelihood gains over 0.8 nats a label. A power of the whole posterior gains under 0.1. On labels that come
-#    from the prior, $T = 1$ is best.
+#    the likelihood gains over 0.8 nats a label. A power of the whole posterior gains under 0.1. On labels drawn from
+#    the model's own prior, $T = 1$ is best.
 # 2. **Learning the last layer's scale removes nearly all the gain from cooling, but does not replace it.** The cold
 #    network under the standard prior, with $T$ chosen on the test rows, still predicts better, by over 0.1 nats. With
 #    fixed features, the ridge that the evidence picks does as well as cooling to within 0.03 nats.
 # 3. **Label noise turns a wide or a tuned prior hot. Augmentation does not decide the side:** a cold network stays
 #    cold.
 # 4. **In a regression network, learn the noise.** Heating then does harm. The colder chains did not mix, so we cannot
-#    say that $T = 1$ is best. If the noise is set too small, only a power of the whole posterior helps this network,
-#    which is the reverse of the cold classifier.
+#    say that $T = 1$ is best. If the noise is set too small, heating the whole posterior helps this network, and
+#    heating the likelihood does not.
 #
 # These are small networks and few rows. They show which causes suffice, and not which one rules in a large network.
 
@@ -34,6 +34,7 @@ seed = 0
 results = ""  # a folder of long runs' tables; by default, the stored ones
 
 # %%
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -69,7 +70,7 @@ curves = study("curves")
 # | digits, control | $s = 4$ | Labels from a network drawn from that prior |
 # | digits, standard prior | $s = 1$ | As they are |
 # | digits, wide prior | $s = 8$ | As they are |
-# | digits, learnt prior | $\log s \sim N(0, 1)$, sampled too | As they are |
+# | digits, learnt prior | $\log s \sim \mathcal N(0, 1)$, sampled too | As they are |
 # | digits, label noise | $s = 8$ | 30% of all labels are drawn again at random |
 # | digits, augmented | $s = 8$ | Each image also moved a pixel to each side, as two more rows |
 # | concrete, control | $s = 1$, and noise with a deviation of 0.4 | Targets from a network drawn from that prior |
@@ -102,11 +103,18 @@ summary = {
     "effective size, worst row": ("ess_worst", "min"),
     "share divergent": ("divergent", "max"),
 }
-tabulate(trusted.groupby("case", sort=False).agg(**summary).round(3))
+worst = trusted.groupby("case", sort=False).agg(**summary)
+tabulate(worst.round({name: 0 if "size" in name else 3 for name in summary}), digits=4)
+
 
 # %%
+def fraction(temperature):
+    """A temperature of our grids, as 1/16 or 4."""
+    return Fraction(temperature).limit_denominator(256)
+
+
 doubtful = runs[~runs.trusted].drop_duplicates(["case", "tempering", "temperature"])
-names = "; ".join(f"{row.case} ({row.tempering}, T = {number(row.temperature)})" for row in doubtful.itertuples())
+names = "; ".join(f"{row.case} ({row.tempering}, T = {fraction(row.temperature)})" for row in doubtful.itertuples())
 halving = trusted.eval("nll_one_chain - nll").groupby([trusted.case, trusted.tempering, trusted.temperature]).mean()
 say(
     f"The table has the worst values among each case's trusted settings. These are not trusted: {names or 'none'}. "
@@ -144,7 +152,8 @@ def draw(table):
             means["simulated"] += at_one[case].mean()
             sound = rows.groupby("temperature").trusted.all()
             points(ax, means[sound], color=colour, linestyle="-", label=f"tempering the {tempering}")
-            ax.plot(means.simulated[~sound], "x", color=colour)
+            if not sound.all():
+                ax.plot(means.simulated[~sound], "x", color=colour, label=f"{tempering}, not trusted")
         guide(ax, x=1)
         ax.set(xscale="log", xlabel="temperature T", ylabel="test NLL")
     return figure
@@ -169,7 +178,7 @@ gain = -best.droplevel("temperature")  # one column a split
 
 table = pd.DataFrame({"NLL at T = 1": at_one.apply(lambda nll: estimate(nll.mean(), nll.sem()))})
 for tempering in ("likelihood", "posterior"):
-    table[f"{tempering}: T"] = best_temperature.xs(tempering, level="tempering")
+    table[f"{tempering}: T"] = best_temperature.xs(tempering, level="tempering").map(fraction)
     table[f"{tempering}: gain"] = gain.xs(tempering, level="tempering").apply(
         lambda splits: estimate(splits.mean(), splits.sem()), axis=1
     )
@@ -301,7 +310,8 @@ conclude(
 # We fit 200 images by expectation propagation, as in notebook 17, and test on 2,000. The standard prior gives a logit a
 # variance of 1. The tuned prior has the ridge that the evidence picks, down to 1/1,024. Under that ridge we then flip
 # 20% of all labels, or add a copy of each image that is moved by one pixel. First comes a small case that is computed
-# here: the convolutional features of enlarged digits, odd against even.
+# here: the convolutional features of enlarged digits, odd against even. Our search for $T^\star$ ends at 1/1,024 under
+# the standard prior, and at 1/16 under the tuned one, with or without copies.
 
 # %%
 digits, labels = load_digits(return_X_y=True)
@@ -341,12 +351,14 @@ for k, (pair, kind) in enumerate(product(pictures.PAIRS, pictures.KINDS)):
     heights = np.arange(len(conditions)) + (k - 2.5) / 9
     style = {"fmt": "os"[k // 3], "color": f"C{k % 3}", "markersize": 4, "elinewidth": 1}
     style["markerfacecolor"] = "white" if k // 3 else style["color"]
+    style["label"] = f"{pair}, {kind}"
     reach = (rows[["least", "most"]].T - rows.simulated).mul([-1, 1], axis=0).clip(lower=0)
-    axes[0].errorbar(rows.simulated, heights, xerr=reach, label=f"{pair}, {kind}", **style)
+    axes[0].errorbar(rows.simulated, heights, xerr=reach, **style)
     axes[1].errorbar(rows.gain, heights, xerr=rows.gain_se, **style)
 guide(axes[0], x=1)
-axes[0].set(xscale="log", xlabel="T★", yticks=range(len(conditions)), yticklabels=conditions, ylim=(3.5, -0.5))
-axes[1].set(xlabel="nats a label")
+axes[0].set(xscale="log", xlabel="cold  ←  T★  →  hot")
+axes[0].set(yticks=range(len(conditions)), yticklabels=conditions, ylim=(3.5, -0.5))
+axes[1].set(xlabel="gain over T = 1, in nats a label")
 show(
     figure,
     "fashion_classification",
@@ -377,15 +389,21 @@ conclude(
     (tuned.gain < 0.01) & (tuned.at_one - (narrow.at_one - narrow.gain) < 0.03),
 )
 hard_pair = by_likelihood.simulated.xs("T-shirt or shirt", level="pair")
+heating = (hard_pair["augmented"] / hard_pair["tuned prior"]).rename_axis(None)
+easy = scans[(scans.pair == "sandal or sneaker") & (scans.condition == "tuned prior")]
+at_widest = easy.groupby(["kind", "trial"]).prior_precision.first() < 1.5 * pictures.WIDE_RANGE[0]
+say(
+    f"For the hard pair, the moved copies multiply T★ by {each(heating, 2)}. For the easy pair, the evidence picks "
+    f"the widest prior that we offer in {at_widest.sum()} of {len(at_widest)} fits."
+)
 conclude(
     "Over the five trials, the moved copies make the hard pair hotter, for every network.",
     hard_pair["augmented"] > hard_pair["tuned prior"],
 )
 
 # %% [markdown]
-# Depth and convolution change none of the signs. For the easy pair the evidence goes to the widest prior that we offer.
-# The moved copies double the count of each label, and for the hard pair they roughly double $T^\star$. For the easy
-# pair the NLL hardly depends on $T$, and we cannot tell.
+# Depth and convolution change none of these conclusions. Exact copies would double $T^\star$, since each label would
+# count twice. For the easy pair the NLL hardly depends on $T$, so we cannot tell what the moved copies do.
 #
 # ### A Gaussian last layer
 #
@@ -404,13 +422,13 @@ for alpha, colour in zip(pictures.ALPHAS, shades(len(pictures.ALPHAS)), strict=T
     left.plot("simulated", "from_spectrum", "o", data=means.loc[alpha], color=colour, label=f"α = {number(alpha)}")
     right.plot(means.simulated[alpha], means.mean_field[alpha], "o", color=colour)
 for ax, name in ((left, "predicted T★"), (right, "T★ of mean-field")):
-    ax.plot([0.7, 2.4], [0.7, 2.4], color="black", linewidth=0.8)
+    ax.plot([0.7, 2.4], [0.7, 2.4], color="black", linewidth=0.8, label="equality")
     ax.set(xscale="log", yscale="log", xlabel="simulated T★ of the exact posterior", ylabel=name)
 show(
     figure,
     "fashion_regression",
-    "Ridge regression on Fashion-MNIST. Each point is one network, pair and number of rows, averaged over five trials. "
-    "On the line, the two temperatures are equal.",
+    "Ridge regression on Fashion-MNIST: the predicted T★ and that of mean-field, against the exact posterior's. Each "
+    "point is one network, pair and number of rows, averaged over five trials.",
 )
 
 # %%
@@ -431,7 +449,7 @@ conclude(
 
 # %%
 hotter = (regressions.mean_field > regressions.simulated).groupby(regressions.alpha).sum()
-say(f"Of {len(regressions) // len(hotter)} runs, mean-field is the hotter in {each(hotter.rename_axis('α'))}.")
+say(f"Of {len(regressions) // len(hotter)} runs each, mean-field is the hotter in {each(hotter.rename_axis('α'))}.")
 factor = means.mean_field / means.simulated
 conclude(
     "Over the five trials, every setting is hot at α = 0.01. Mean-field is hotter still there, and colder than the "
@@ -444,15 +462,15 @@ conclude(
 #
 # | From | Prediction | Here |
 # |:--|:--|:--|
-# | 15 | Two spectra give $T^\star$ unless the penalty is small | Yes, but they miss by about 10% at $\alpha = 0.01$ |
-# | 15 | Real features are hot at a small penalty | Yes, for all three networks |
+# | 15 | Two spectra give $T^\star$ unless the penalty is small | Yes, and they miss most at the smallest penalty |
+# | 15 | At a small penalty, $T^\star$ can lie on either side of 1 | It is hot for all three networks |
 # | 16 | Mean-field alone can make a model hot or cold | In a last layer: hotter at a small penalty, colder at a large |
-# | 16 | Learning the prior does not always replace tempering | Yes: it ends the gain, but the cold network is better |
+# | 16 | Learning the prior does not always replace tempering | Yes: the cold network still predicts better |
 # | 16, 17 | A right model, well sampled, needs $T = 1$ | Yes, in both sampled controls |
 # | 17 | A narrow prior is cold, and label noise is hot | Yes, in the network and for all the fixed features |
 # | 17 | A power of the posterior does little for a narrow prior | Yes. It does much under a wide one |
 # | 17 | Another ridge does what cooling does | For fixed features. Not in the sampled network |
-# | 17 | Copies that count as rows are hot | For the hard pair. The sampled network stays cold |
+# | 17 | Copies that count as rows are hot | Hotter for the hard pair. The sampled network stays cold |
 #
 # We did not test the law $1/c^2$ here, since real labels have no known $c$. Nor did we try notebook 16's diagonal
 # approximations and Langevin chains on all the layers of a network. Networks that are deep *and* sampled, priors

@@ -61,7 +61,8 @@ def texts(value):
 # %% [markdown]
 # ## Read and fit
 #
-# A cell that could be read in two ways stops the run, with its line and the fix. Every other choice is noted here.
+# A cell that could be read in two ways stops the run, with its line and the fix. Every other choice is noted here. A
+# new row that copies a training row is predicted, but does not count as a test.
 
 # %%
 request = Request(
@@ -114,7 +115,7 @@ tabulate(columns(result), digits=2)
 # is near the level by construction. The real test is that of new rows, where their outcomes are known.
 
 # %%
-caption = "The share of outcomes inside their intervals at each level, with 95% limits."
+caption = "The share of outcomes inside their intervals at each level. The bars are 95% confidence limits."
 show(coverage(result), "your_data_coverage", caption)
 
 # %% [markdown]
@@ -125,7 +126,8 @@ show(coverage(result), "your_data_coverage", caption)
 # %%
 say(f"Coverage and mean width on the {result.sliced_check.name}:")
 for name, table in slices(result).items():
-    tabulate(table.rename_axis(f"by {name or 'prediction'}"), digits=2)
+    worded = table.assign(short=table.short.map({True: "yes", False: "no"}))
+    tabulate(worded.rename_axis(f"by {name or 'prediction'}"), digits=2)
 
 # %%
 caption = "Each outcome less its prediction. A slope or a curve is something that the model did not catch."
