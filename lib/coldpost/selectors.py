@@ -349,10 +349,9 @@ def leave_one_out(posterior: Posterior, alpha: ArrayLike) -> Any:
     alpha = positive("alpha", alpha)
     rows = alpha.ndim  # the axis of the rows, after alpha's and before the targets'
     residuals = posterior.leave_one_out(alpha)
-    noise = np.expand_dims(posterior.evidence_noise(alpha), rows)
-    leverage = posterior.leave_one_out_leverage(alpha)
-    variance = noise * (1 + (leverage if residuals.ndim == leverage.ndim else leverage[..., None]))
-    return np.mean(residuals**2, axis=rows) / np.mean(variance, axis=rows)
+    error = np.square(residuals, out=residuals).mean(axis=rows)
+    spread = 1 + posterior.leave_one_out_leverage(alpha).mean(axis=rows)
+    return error / (posterior.evidence_noise(alpha) * (spread if error.ndim == rows else spread[..., None]))
 
 
 def residual_noise(scan: Scan) -> float:

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -23,6 +25,19 @@ def test_the_evidence_is_the_density_of_y(dense, N, noise):
     for alpha, found in zip(alphas, Posterior(Z, y).log_evidence(alphas, noise), strict=True):
         s2 = dense.evidence_noise(Z, y, alpha) if noise == "evidence" else noise
         assert_allclose(found, multivariate_normal.logpdf(y, cov=s2 * (np.eye(12) + Z @ Z.T / alpha)), rtol=1e-9)
+
+
+def test_the_noise_of_many_rows_is_right_without_holding_all_their_residuals(dense):
+    rng = np.random.default_rng(0)
+    Z, Y, alphas = rng.standard_normal((10_001, 3)), rng.standard_normal((10_001, 4)), np.logspace(-1, 6, 30)
+    posterior = Posterior(Z, Y)
+    tracemalloc.start()
+    found = posterior.evidence_noise(alphas.reshape(5, 6)).reshape(30, 4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    expected = [np.mean(Y * (Y - Z @ dense.weights(Z, Y, alpha)), axis=0) for alpha in alphas]
+    assert_allclose(found, expected, rtol=1e-12)
+    assert peak < Y.nbytes * len(alphas) / 2
 
 
 def test_the_evidence_at_no_ridge_is_its_limit():

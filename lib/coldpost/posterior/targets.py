@@ -9,6 +9,7 @@ from coldpost._checks import Array
 from coldpost.posterior.decomposition import CANCELLED, Spectrum, squared_norms
 
 _EXACT_FIT = 1e-26  # a misfit below this share of ‖y‖² is only rounding
+_BLOCK = 256  # rows whose residuals, for every penalty and target, are in memory together
 
 # The penalties among which the evidence's peaks are sought, as shares of the largest eigenvalue. At the top the fit is
 # zero to eight digits. A peak spans a decade or more, so eight steps a decade miss none.
@@ -41,10 +42,13 @@ class Targets:
             return np.zeros(targets), (self.spectrum.inverses(alpha) @ self._inside**2).reshape(shape) / n
         # The minimum of ‖y − Za‖² + α‖a‖², which is flat in the rounding errors of a.
         weights = self.spectrum.combine(self.coefficients(alpha))
-        y = np.tile(self._y, alpha.size)
-        misfit = squared_norms((y - self._Z @ weights).T)
-        misfit[misfit <= _EXACT_FIT * squared_norms(y.T)] = 0.0
-        return misfit.reshape(shape) / n, squared_norms(weights.T).reshape(shape) / n
+        misfit = np.zeros(shape)
+        for start in range(0, n, _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            residuals = np.tile(self._y[rows], alpha.size) - self._Z[rows] @ weights
+            misfit += squared_norms(residuals.T).reshape(shape)
+        misfit[misfit <= _EXACT_FIT * squared_norms(self._y.T)] = 0.0
+        return misfit / n, squared_norms(weights.T).reshape(shape) / n
 
     def log_evidence(self, alpha: Array, known: Array | None) -> Array:
         """log N(y; 0, s² (I + ZZᵀ/α)), of shape (*alpha.shape, targets). s² is `known`, or else the best one."""
@@ -122,7 +126,10 @@ class Targets:
             free[rows] = squared_norms(rest)
         alpha = alpha[..., None, None]
         weight = np.where((free[:, None] == 0) & (alpha == 0), 1.0, alpha)  # 0/0 becomes its limit
-        return (residual + weight * residual_inside) / (free[:, None] + weight * free_inside)
+        errors = np.multiply(residual_inside, weight, out=residual_inside)  # in place, since it may be very large
+        errors += residual
+        errors /= free[:, None] + weight * free_inside
+        return errors
 
     def _scaled(self, gains: Array) -> Array:
         """Uᵀy times each row of `gains`, side by side: of shape (rank, len(gains) × targets)."""
