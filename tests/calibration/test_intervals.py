@@ -1,5 +1,7 @@
 """`calibrate` for regression: against dense formulas with a free intercept, and against new rows."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -57,6 +59,11 @@ def test_every_number_matches_dense_formulas(features, kind):
     law = found.predict(Z_held)
     np.testing.assert_allclose(law.mean, mean, rtol=1e-4)
     np.testing.assert_allclose(law.variance, found.temperature * noise * spread, rtol=1e-3)
+
+
+def test_the_result_does_not_grow_with_the_training_rows():
+    few, many = (len(pickle.dumps(calibrate(*linear(rows, 10), held_out="each"))) for rows in (300, 3000))
+    assert many < 1.1 * few
 
 
 def test_a_right_model_keeps_the_evidences_penalty_and_is_called_calibrated():

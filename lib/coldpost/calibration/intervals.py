@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from coldpost import metrics
 from coldpost._checks import Array, real
+from coldpost._threads import threads_for
 from coldpost.calibration.arrays import Columns, Rows, check_span, matrix
 from coldpost.calibration.choice import preferred, verdict
-from coldpost.posterior import Law, Posterior
+from coldpost.posterior import Law, Posterior, Projection
+from coldpost.posterior.decomposition import Coordinates, Spectrum
 
 # The penalties that may replace the evidence's, as shares of the largest eigenvalue of ZᵀZ.
 _RIVALS = np.logspace(-8, 2, 21)
@@ -47,7 +49,7 @@ class CalibratedRegression:
     temperature_error: Array
     coverage_before: Array
     coverage_after: Array
-    _posterior: Posterior = field(repr=False)  # of the weights, without the intercept
+    _spectrum: Spectrum = field(repr=False)  # of the centred features. It keeps no training rows if they are many.
     _weights: Array = field(repr=False)
     _means: Rows = field(repr=False)  # of the training rows
     _rows: int = field(repr=False)
@@ -67,8 +69,10 @@ class CalibratedRegression:
         (3, 2)
         """
         centred = matrix("Z_new", Z_new, self._columns) - self._means.Z
-        spread = 1 + 1 / self._rows + self._posterior.at(centred).leverage(self.alpha).T
-        mean = self._means.y + centred @ self._weights
+        with threads_for(centred.size * len(self._spectrum.values)):
+            coordinates = Coordinates(self._spectrum, centred, careful=self._spectrum.negligible(self.alpha))
+            spread = 1 + 1 / self._rows + coordinates.leverage(self.alpha).T
+            mean = self._means.y + centred @ self._weights
         return Law(mean, self.temperature * self.noise * spread, several_targets=mean.ndim == 2)
 
     def __str__(self) -> str:
@@ -92,23 +96,23 @@ def fit(train: Rows, held: Rows | None, columns: Columns) -> CalibratedRegressio
     for span in np.ptp(y, axis=0):
         check_span("each target in y", span)
     means = Rows(train.Z.mean(axis=0), y.mean(axis=0))
-    centred = Rows(train.Z - means.Z, y - means.y)
-    posterior = Posterior(_contrasts(centred.Z), _contrasts(centred.y), exact=False)
-    largest = posterior.spectrum().largest
+    posterior = Posterior(_contrasts(train.Z - means.Z), _contrasts(y - means.y), exact=False)
+    spectrum = posterior.spectrum().for_new_rows()
+    largest = spectrum.largest
     if held is None:
-        errors = _leaving_each_out(centred, largest)
+        errors = _leaving_each_out(Rows(train.Z - means.Z, y - means.y), largest)
     else:
         y_held = _targets("held_out's y", held.y)
         if y_held.shape[1] != y.shape[1]:
             raise ValueError(f"y and held_out's y must have as many targets, got {y.shape[1]} and {y_held.shape[1]}")
-        errors = _on_other_rows(Rows(held.Z - means.Z, y_held - means.y), posterior, len(y))
+        errors = _on_other_rows(posterior.at(held.Z - means.Z), y_held - means.y, len(y))
 
     findings = []
     for target, favourite in enumerate(posterior.evidence_alpha()):
         alphas = np.append(max(favourite, _LEAST * largest), _RIVALS * largest)
         found = _tune(posterior.target(target), alphas, *errors(target, alphas))
         if held is None:
-            found["temperature_error"] *= _dependence(posterior.spectrum().values, found["alpha"], len(y) - 1)
+            found["temperature_error"] *= _dependence(spectrum.values, found["alpha"], len(y) - 1)
         findings.append(found)
 
     def gathered(name: str) -> Array:
@@ -117,7 +121,7 @@ def fit(train: Rows, held: Rows | None, columns: Columns) -> CalibratedRegressio
         return stacked if np.ndim(train.y) == 2 else stacked.take(0, axis=-1)
 
     fields = {name: gathered(name) for name in findings[0]}
-    return CalibratedRegression(**fields, _posterior=posterior, _means=means, _rows=len(y), _columns=columns)
+    return CalibratedRegression(**fields, _spectrum=spectrum, _means=means, _rows=len(y), _columns=columns)
 
 
 def _targets(name: str, value: ArrayLike) -> Array:
@@ -137,13 +141,12 @@ def _contrasts(centred: Array) -> Array:
     return centred[1:] - centred[0] / (1 + np.sqrt(len(centred)))
 
 
-def _on_other_rows(held: Rows, posterior: Posterior, rows: int) -> _Errors:
-    """The errors on `held`, which is centred as the `rows` training rows were."""
-    projection = posterior.at(held.Z)
+def _on_other_rows(projection: Projection, y: Array, rows: int) -> _Errors:
+    """The errors at held-out rows with the targets `y`. Both are centred as the `rows` training rows were."""
 
     def errors(target: int, alphas: Array) -> tuple[Array, Array]:
         law = projection.target(target).predict(alpha=alphas, noise=1.0)
-        return held.y[:, target] - law.mean, law.variance + 1 / rows  # the intercept is uncertain too
+        return y[:, target] - law.mean, law.variance + 1 / rows  # the intercept is uncertain too
 
     return errors
 
