@@ -60,3 +60,10 @@ def test_the_zero_eigenvalues_do_not_leak_into_the_gap(psi1, psi2):
 def test_a_point_that_is_not_above_the_axis_is_refused(z):
     with pytest.raises(ValueError, match="of z"):
         theory.stieltjes(z, 1, 2)
+
+
+@pytest.mark.parametrize("function", [theory.stieltjes, theory.spectral_density])
+@pytest.mark.parametrize("sizes", [([1, 2], 2), (1, [1, 2])])
+def test_several_sizes_are_refused(function, sizes):
+    with pytest.raises(ValueError, match="psi1 and psi2 must be one number each"):
+        function(1j if function is theory.stieltjes else 1.0, *sizes)

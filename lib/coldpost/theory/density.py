@@ -47,6 +47,8 @@ def _without_zeros(
     moments = hermite(activation)
     zeta2 = moments.zeta_squared
     height = positive("the imaginary part of z", point.imag)
+    if np.ndim(psi1) or np.ndim(psi2):
+        raise ValueError(f"psi1 and psi2 must be one number each, got shapes {np.shape(psi1)} and {np.shape(psi2)}")
     psi1 = float(positive("psi1", psi1))
     psi2 = float(positive("psi2", psi2))
     scale = psi2 * moments.mu_star**2
