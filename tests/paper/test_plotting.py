@@ -143,6 +143,23 @@ def test_show_saves_four_files(tmp_path, monkeypatch):
     assert height > 2.5 * width
 
 
+def test_the_alt_text_and_the_table_name_the_axes():
+    figure, (first, second) = panels("Known\nnoise", "Fitted noise", sharey=True)
+    first.set(xlabel="width", ylabel="risk")
+    first.plot([1], [2], label="limit")
+    second.plot([3], [4])
+    plotting.finish(figure)
+    panel_words = "A chart in 2 panels. Known noise: risk against width. Fitted noise: risk."
+    assert marks.outline(figure) == f"{panel_words} The legend has limit."
+    assert marks.table(figure)[["x_axis", "y_axis"]].fillna("").to_numpy().tolist() == [["width", "risk"], ["", "risk"]]
+
+
+def test_a_diagram_may_bring_its_own_data(tmp_path, monkeypatch):
+    monkeypatch.setenv(plotting.FIGURES, str(tmp_path))
+    show(example(), "mine", data=pd.DataFrame({"claim": ["=L1"], "checks": [2]}))
+    assert (tmp_path / "mine.csv").read_text().split() == ["claim,checks", "'=L1,2"]
+
+
 def test_stacked_panels_get_the_labels_that_they_shared(tmp_path, monkeypatch):
     monkeypatch.setenv(plotting.FIGURES, str(tmp_path))
     figure, (left, right) = panels("left", "right", sharey=True)

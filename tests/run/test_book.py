@@ -19,6 +19,7 @@ LEDGER = _shipped.NOTEBOOKS / "verdicts.ipynb"
 PAGES = sorted(set(book.foreseen(_shipped.notebook_names())))
 PHONE = 390
 LAPTOP = 1280
+STARS = [("T*", "T★"), ("T star", "T★"), ("rho*", "ρ★")]
 
 # Whatever reaches outside the column of text or its own cell, is too small to read, or has not loaded.
 CLIPPED = """() => {
@@ -73,7 +74,7 @@ class Reader:
         self.page = page
         self.site = site
         self.faults = []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(20_000)
         page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or self.faults.append(sent.url))
         page.on("requestfailed", lambda sent: "ABORTED" in sent.failure or self.faults.append(sent.url))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -181,12 +182,91 @@ def test_results_hold_the_words_asked_for(reader):
     assert all(re.search(r"\bM2\b", text) for text in reader.search("M2").locator("p, pre").all_inner_texts())
 
 
-@pytest.mark.parametrize(("typed", "printed"), [("psi1", "ψ₁"), ("clarte", "Clarté"), ("T_cal", "t_CAL")])
+@pytest.mark.parametrize(("typed", "printed"), [("psi1", "ψ₁"), ("clarte", "Clarté"), ("T_cal", "t_CAL"), *STARS])
 def test_a_symbol_may_be_spelt_out(reader, typed, printed):
     assert reader.search(typed).count()
     count = reader.page.inner_text("#count")
     reader.search(printed)
     assert reader.page.inner_text("#count") == count.replace(typed, printed)
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("eq. 18", r"Equation \(18\)"),
+        ("Fig. 10.2", r"Figure 10\.2"),
+        ("claim L14", "L14"),
+        ("how to cite", "citing|Cite"),
+        ("bibtex", "BibTeX"),
+        ("psi_1", "^Notation"),
+    ],
+)
+def test_a_natural_query_leads_with_what_it_asks_for(reader, query, first):
+    assert re.search(first, reader.search(query).first.inner_text())
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"), [("Figure 2.1", "figure:has(:target) img"), ('"Cold or hot, and by how much"', "table:target")]
+)
+def test_a_caption_lands_under_its_figure_and_a_hidden_head_on_its_table(reader, query, shown):
+    page = reader.open(reader.search(query).first.locator("a").get_attribute("href"), PHONE)
+    assert page.locator(shown).evaluate(IN_VIEW)
+
+
+def test_typing_a_query_does_not_move_the_page(reader):
+    page = reader.open("01_background.html#the-limits")
+    before = page.evaluate("scrollY")
+    page.mouse.click(LAPTOP - 100, 24)
+    page.keyboard.type("leverage")
+    assert page.input_value("input[type=search]") == "leverage" and page.evaluate("scrollY") == before > 0
+
+
+def test_closing_the_menu_touches_nothing_behind_it(reader):
+    page = reader.open("02_overdispersion.html", PHONE)
+    page.locator("figure img").first.evaluate("one => one.scrollIntoView()")
+    page.click("#menu")
+    page.mouse.click(PHONE - 40, 300)
+    assert page.locator("#contents").is_hidden() and page.url.endswith("02_overdispersion.html")
+    page.click("#menu")
+    page.locator("#contents a").first.focus()
+    page.keyboard.press("Escape")
+    assert page.evaluate("document.activeElement.id") == "menu"
+
+
+def test_a_turned_phone_keeps_the_place(reader):
+    page = reader.open("16_approximate_inference.html#things-to-try", PHONE)
+    heading = page.locator("article h2").nth(-2)
+    heading.evaluate("one => (one.scrollIntoView(), new Promise(done => addEventListener('scroll', done)))")
+    for width in (844, PHONE):
+        reader.turn(width)
+        assert heading.evaluate(IN_VIEW) and heading.bounding_box()["y"] < 200
+
+
+def test_back_finds_the_results_the_folds_and_the_sliders_as_they_were(reader, trees):
+    def there_and_back():
+        address = reader.page.url
+        reader.open("manual-citing.html").go_back()
+        return reader.ready(address)
+
+    results = reader.search("variance")
+    reader.page.click("#more")
+    shown = results.count()
+    assert there_and_back().locator("ul.search > li").count() == shown
+
+    page = reader.open(next(name for name, tree in trees.items() if tree.select_one(".explorer")))
+    page.click("#unfold")
+    page.get_by_role("slider").first.fill("0")
+    page.wait_for_function("history.state?.stops[0] === '0'")
+    words = page.inner_text(".explorer")
+    assert there_and_back().inner_text(".explorer") == words
+    assert page.locator("details.code:not([open])").count() == 0
+
+
+def test_a_notebook_downloads_from_a_book_on_the_disk(reader, files):
+    with reader.open("01_background.html").expect_download() as started:
+        reader.page.click("text=Download the notebook")
+    assert started.value.suggested_filename == "01_background.ipynb"
+    assert started.value.path().read_bytes() == files["notebooks/01_background.ipynb"]
 
 
 @pytest.mark.parametrize("query", ["", '"', "<b>zzzz</b>", "(*zzzz[\\"])
@@ -233,6 +313,10 @@ def test_the_manual_keeps_its_links_to_the_manual_and_the_notebooks(trees):
         )
 
 
+def test_no_menu_shows_tex(trees):
+    assert [name for name, tree in trees.items() if "\\" in tree.select_one("#contents").text] == []
+
+
 def test_the_front_page_is_the_overview(trees):
     front = trees["index.html"].article
     assert front == trees["00_overview.html"].article
@@ -243,7 +327,7 @@ def test_the_front_page_is_the_overview(trees):
 def test_figures_are_numbered_and_described_and_offer_their_files(files, trees, name):
     for count, figure in enumerate(trees[f"{name}.html"]("figure"), start=1):
         assert re.fullmatch(rf"Figure \w+\.{count}\.", figure.b.text)
-        assert figure.img["alt"] == " ".join(figure.figcaption.text.split()[2:])
+        assert re.fullmatch(r"A chart.*\. .{20,}", figure.img["alt"])
         saved = (_shipped.ROOT / "figures").glob(figure["id"].removeprefix("figure-") + ".???")
         offered = {Path(link["href"]).name: files[link["href"]] for link in figure.select("a[download]")}
         assert offered == {path.name: path.read_bytes() for path in saved}
@@ -251,7 +335,7 @@ def test_figures_are_numbered_and_described_and_offer_their_files(files, trees, 
 
 def test_every_figure_has_a_caption_of_its_own(trees):
     figures = [figure for tree in trees.values() for figure in tree("figure")]
-    assert sorted({figure["id"] for figure in figures if not figure.img["alt"].endswith(".")}) == []
+    assert sorted({figure["id"] for figure in figures if not figure.figcaption.text.endswith(".")}) == []
 
 
 def test_a_downloaded_notebook_says_what_to_install(files, trees):
@@ -268,6 +352,7 @@ def test_the_argument_stays_in_view_and_the_rest_is_folded(tmp_path):
     cells = [
         new_code_cell("import numpy"),
         new_code_cell("judge(key, passed)"),
+        new_code_cell("LABEL = 'a'", metadata={"tags": ["hide-input"]}),
         new_markdown_cell("Then $a<b$."),
         new_code_cell("x = solve(A, b)", outputs=[new_output("stream", text="<i>printed</i>")]),
         new_code_cell("record(x=x)", outputs=[recorded]),
@@ -276,7 +361,7 @@ def test_the_argument_stays_in_view_and_the_rest_is_folded(tmp_path):
     page = chapter(tmp_path / "mine.ipynb")
     assert page.title == "mine"
     assert [(one.summary or one).text.strip() for one in page.body(recursive=False)] == [
-        "Code: the imports, the check",
+        "Code: the imports, the check, the computation",
         r"Then \(a<b\).",
         "x = solve(A, b)",
         "<i>printed</i>",

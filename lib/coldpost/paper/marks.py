@@ -1,4 +1,4 @@
-"""A figure's data as a tidy table, read off what it draws, so that the two cannot differ."""
+"""A figure's data as a tidy table, and its outline in words. Both are read off what it draws, and cannot differ."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator
 
-COLUMNS = "panel series mark label x y value x_low x_high y_low y_high value_low value_high x_name y_name".split()  # noqa: SIM905
+_ENDS = ["x_low", "x_high", "y_low", "y_high", "value_low", "value_high"]
+COLUMNS = ["panel", "series", "mark", "label", "x", "y", "value", *_ENDS, "x_name", "y_name", "x_axis", "y_axis"]
 _CORNERS = 50  # kept of each contour, which is only an interpolation of the map behind it
 
 Mark = dict[str, Any]  # one series, as its columns
@@ -24,7 +25,7 @@ Mark = dict[str, Any]  # one series, as its columns
 
 def table(figure: Figure) -> pd.DataFrame:
     """A row for each point drawn, without the columns that no row uses. docs/reproducing.md explains them."""
-    series = [_named(ax, mark) for ax in figure.axes if ax.get_label() != "<colorbar>" for mark in _marks(ax)]
+    series = [_named(ax, mark) for ax in _panels(figure) for mark in _marks(ax)]
     if not series:
         return pd.DataFrame(columns=COLUMNS)
     rows = pd.concat([one.assign(series=count) for count, one in enumerate(series, start=1)], ignore_index=True)
@@ -34,12 +35,36 @@ def table(figure: Figure) -> pd.DataFrame:
     return rows[COLUMNS].dropna(axis=1, how="all")
 
 
+def outline(figure: Figure) -> str:
+    """What each panel plots, and the legend's entries, for a reader who cannot see them."""
+    sentences = []
+    for ax in _panels(figure):
+        plotted = " against ".join(filter(None, (axis_label(ax, "y"), axis_label(ax, "x"))))
+        sentences.append(": ".join(filter(None, (ax.get_title(), plotted))))
+    entries = [text.get_text() for legend in figure.legends for text in legend.get_texts()]
+    legend = f" The legend has {'; '.join(entries)}." if entries else ""
+    opening = f"A chart in {len(sentences)} panels" if len(sentences) > 1 else "A chart"
+    return " ".join(f"{'. '.join([opening, *sentences])}.{legend}".split())
+
+
+def axis_label(ax: Axes, name: str) -> str:
+    """The label of a panel's "x" or "y" axis. If it has none, that of a panel that shares the axis."""
+    shared = ax.get_shared_x_axes() if name == "x" else ax.get_shared_y_axes()
+    labels = [getattr(one, f"{name}axis").get_label_text() for one in (ax, *shared.get_siblings(ax))]
+    return labels[0] or max(labels)
+
+
+def _panels(figure: Figure) -> list[Axes]:
+    return [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
+
+
 def _named(ax: Axes, mark: Mark) -> pd.DataFrame:
-    """A series with its panel's title and, along an axis of categories, the name of each point's nearest tick."""
+    """A series with its panel's title and labels and, on an axis of categories, each point's nearest name."""
     rows = pd.DataFrame(mark).assign(panel=" ".join(ax.get_title().split()))
     if str(mark.get("label") or "_").startswith("_"):  # as Matplotlib marks what has no label
         rows["label"] = None
     for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
+        rows[f"{name}_axis"] = " ".join(axis_label(ax, name).split()) or None
         ticks = np.asarray(axis.get_majorticklocs())
         words = pd.Series(axis.get_major_formatter().format_ticks(list(ticks)), dtype=str).str.replace("−", "-")
         is_placed = isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator)

@@ -87,15 +87,16 @@ def finish(figure: Figure) -> None:
 
 
 @styled
-def show(figure: Figure, name: str, caption: str = "") -> None:
-    """Finish the figure, and display it over its caption, which the book also uses as its alt text.
+def show(figure: Figure, name: str, caption: str = "", *, data: pd.DataFrame | None = None) -> None:
+    """Finish the figure, and display it over its caption, with alt text that says what its panels plot.
 
     If COLDPOST_FIGURES names a folder, save there its PNG, its PDF, its data as CSV, and a narrow PNG for phones.
+    The data is read off the figure. Give `data` for a diagram, where the places of the marks mean nothing.
     """
     finish(figure)
     png = png_bytes(figure, dpi=120)
-    size = {"image/png": {"width": round(90 * figure.get_figwidth())}}
-    display({"image/png": png, "text/plain": f"figure {name}"}, raw=True, metadata=size)
+    shown = {"image/png": {"width": round(90 * figure.get_figwidth()), "alt": marks.outline(figure)}}
+    display({"image/png": png, "text/plain": f"figure {name}"}, raw=True, metadata=shown)
     if caption:
         display(markdown(caption), raw=True, metadata={"coldpost": {"caption": name}})
     if folder := os.environ.get(FIGURES):
@@ -103,8 +104,9 @@ def show(figure: Figure, name: str, caption: str = "") -> None:
         Path(folder, f"{name}.png").write_bytes(png)
         figure.set_layout_engine("none")  # keep the layout just computed
         figure.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None, "Creator": None, "Producer": None})
-        data = marks.table(figure).map(lambda cell: inert(cell) if isinstance(cell, str) else cell)
-        data.to_csv(Path(folder, f"{name}.csv"), index=False, float_format="%.6g")
+        table = marks.table(figure) if data is None else data
+        table = table.map(lambda cell: inert(cell) if isinstance(cell, str) else cell)
+        table.to_csv(Path(folder, f"{name}.csv"), index=False, float_format="%.6g")
         _narrow(figure)
         Path(folder, f"{name}.phone.png").write_bytes(png_bytes(figure, dpi=130, bbox_inches="tight"))
 
@@ -141,8 +143,8 @@ def _narrow(figure: Figure) -> None:
     for row, ax in enumerate(axes):
         ax.set_subplotspec(places[row])
         ax.set_title("\n".join(textwrap.fill(line, _PHONE_LETTERS) for line in ax.get_title().splitlines()))
-        ax.set_xlabel(ax.get_xlabel() or max(other.get_xlabel() for other in ax.get_shared_x_axes().get_siblings(ax)))
-        ax.set_ylabel(ax.get_ylabel() or max(other.get_ylabel() for other in ax.get_shared_y_axes().get_siblings(ax)))
+        ax.set_xlabel(marks.axis_label(ax, "x"))
+        ax.set_ylabel(marks.axis_label(ax, "y"))
         ax.tick_params(labelbottom=True, labelleft=True)
     figure.set_size_inches(_PHONE_INCHES, figure.get_figheight() * len(axes) / rows)
     figure.set_layout_engine("constrained", h_pad=_ROW_GAP)

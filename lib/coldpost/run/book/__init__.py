@@ -1,7 +1,7 @@
 """Executed notebooks and the manual as a web site that reads with the network off.
 
 `chapters` turns a notebook into HTML, and `pages` links and indexes any page. The frame is page.html. The scripts in
-static/ fit formulas and tables to the screen, and search.
+static/ fit formulas and tables to the screen, keep the reader's place, and search.
 """
 
 import json
@@ -15,7 +15,7 @@ from pygments.formatters import HtmlFormatter
 
 from coldpost import _shipped
 from coldpost.run.book.chapters import chapter
-from coldpost.run.book.pages import Page, manual_address, manual_page, passages, relink
+from coldpost.run.book.pages import Page, manual_address, manual_page, passages, relink, words
 from coldpost.run.outputs import files_under
 
 _HERE = Path(__file__).parent
@@ -48,7 +48,8 @@ def build(chapters: Sequence[Path], ledger: Path, *, whole: bool) -> dict[str, b
         index[page.address] = {"title": page.title, "passages": passages(page)}
 
     frame = jinja2.Template((_HERE / "page.html").read_text(encoding="utf-8"), autoescape=True)
-    shared = {"parts": parts, "pages": pages, "whole": whole, "work": yaml.safe_load(citation.read_bytes())}
+    work = yaml.safe_load(citation.read_bytes())
+    shared = {"parts": parts, "pages": pages, "whole": whole, "work": work, "words": words}
     site = {page.address: frame.render(shared, page=page).encode() for page in pages}
     site["index.html"] = site[pages[0].address]
     site["search.html"] = frame.render(shared, page=None).encode()

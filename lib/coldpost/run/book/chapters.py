@@ -2,6 +2,8 @@
 
 import base64
 import html
+import io
+import json
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -10,12 +12,14 @@ from pathlib import Path
 import jinja2
 import nbformat
 from nbformat import NotebookNode
+from PIL import Image
 
 from coldpost import _shipped
 from coldpost.run.book.pages import MARKDOWN, Page, highlighted, parsed
 from coldpost.run.notebook import INJECTED
 
-# What a cell calls tells what it is for. Any other code is part of the argument, and stays in view.
+# What a cell calls tells what it is for. Any other code is part of the argument, and stays in view,
+# unless its cell has the tag hide-input.
 _FOLDED = {
     "the imports": re.compile(r"\A(import|from) "),
     "the figure": re.compile(r"\b(panels|show|explore)\("),
@@ -38,7 +42,9 @@ def chapter(path: Path) -> Page:
     if path.stem[:2].isdecimal():
         title = f"{path.stem[:2]} · {title}"
     download = f"notebooks/{path.name}"
-    files[download] = _to_download(notebook)
+    text = _to_download(notebook)
+    files[download] = text.encode()
+    files[f"{download}.js"] = f"saveNotebook({json.dumps(path.name)}, {json.dumps(text)});".encode()  # see book.js
     return Page(download, f"{path.stem}.html", title, body, download, files)
 
 
@@ -78,9 +84,10 @@ def _blocks(notebook: NotebookNode, path: Path, files: dict[str, bytes]) -> Iter
 
 def _purpose(cell: NotebookNode, name: str) -> str:
     """What a folded cell is for, or "" if it stays in view."""
-    if {"parameters", INJECTED} & set(cell.metadata.get("tags", ())):
+    tags = set(cell.metadata.get("tags", ()))
+    if {"parameters", INJECTED} & tags:
         return "the parameters"
-    otherwise = "the computation" if name in _MOSTLY_TEXT else ""
+    otherwise = "the computation" if name in _MOSTLY_TEXT or "hide-input" in tags else ""
     return next((purpose for purpose, calls in _FOLDED.items() if calls.search(cell.source)), otherwise)
 
 
@@ -106,14 +113,23 @@ def _figure(output: NotebookNode, following: NotebookNode, count: int, path: Pat
     files.update({f"figures/{file.name}": file.read_bytes() for file in saved if file.exists()})
     caption = following.data["text/markdown"] if "caption" in _ours(following) else name.replace("_", " ")
     prefix = int(path.stem[:2]) if path.stem[:2].isdecimal() else path.stem[0].upper()
-    width = output.metadata.get("image/png", {}).get("width", "")
-    return _PARTS.figure(name, f"{prefix}.{count}", MARKDOWN.renderInline(caption), width, files)
+    shown = output.metadata.get("image/png", {})
+    images = {kind: f"figures/{name}.{kind}" for kind in ("png", "phone.png")}
+    sizes = {kind: _size(files[image], shown.get("width")) for kind, image in images.items() if image in files}
+    return _PARTS.figure(name, f"{prefix}.{count}", MARKDOWN.renderInline(caption), shown.get("alt"), sizes, files)
 
 
-def _to_download(notebook: NotebookNode) -> bytes:
+def _size(png: bytes, widest: int | None) -> dict[str, int]:
+    """An image's width and height on the page. With both given, the text does not move when the image loads."""
+    width, height = Image.open(io.BytesIO(png)).size
+    scale = min((widest or width) / width, 1)
+    return {"width": round(scale * width), "height": round(scale * height)}
+
+
+def _to_download(notebook: NotebookNode) -> str:
     """The notebook under a line on what to install, and without the times and paths of its run."""
     note = nbformat.v4.new_markdown_cell(_INSTALL, id="install")
     for cell in notebook.cells:
         cell.metadata = {"tags": cell.metadata.get("tags", [])}
     kernel = {name: value for name, value in notebook.metadata.items() if name in ("kernelspec", "language_info")}
-    return nbformat.writes(nbformat.v4.new_notebook(cells=[note, *notebook.cells], metadata=kernel)).encode()
+    return nbformat.writes(nbformat.v4.new_notebook(cells=[note, *notebook.cells], metadata=kernel))

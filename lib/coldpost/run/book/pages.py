@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import pygments
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -20,7 +20,7 @@ from pygments.lexers import PythonLexer
 from coldpost import _shipped
 
 _HEADINGS = ("h1", "h2", "h3")
-_BLOCKS = (*_HEADINGS, "p", "li", "tr", "pre", "figcaption", "details")
+_BLOCKS = "h1, h2, h3, p, li, tr, pre, figcaption, details, div.math"
 _TAG = re.compile(r"\\tag\{(?P<number>[^}]*)\}")
 
 
@@ -59,6 +59,11 @@ def parsed(text: str, untitled: str) -> tuple[str, BeautifulSoup]:
     return body.h1.text if body.h1 else untitled, body
 
 
+def words(heading: Tag) -> str:
+    """A heading's text, for a menu or a link, where nothing is typeset."""
+    return re.sub(r"\\[()]", "", heading.text)
+
+
 def manual_address(path: Path) -> str:
     return f"manual-{path.parent.name if path.stem == 'README' else path.stem.lower()}.html"
 
@@ -85,11 +90,18 @@ def passages(page: Page) -> list[dict[str, str]]:
     """Each innermost block of text, with the heading over it. The block gets an id, so that a result can land on it."""
     found = []
     section = ""
-    blocks = (block for block in page.body.find_all(_BLOCKS) if not block.find(_BLOCKS))
+    blocks = (block for block in page.body.select(_BLOCKS) if not block.select_one(_BLOCKS))
     for count, block in enumerate(blocks, start=1):
         if block.name in _HEADINGS:
-            section = block.text
-        text = " · ".join(cell.text for cell in block.find_all(("th", "td"))) or block.text
-        anchor = block.attrs.setdefault("id", f"p{count}")
-        found.append({"id": str(anchor), "kind": block.name, "section": section, "text": text.strip()})
+            section = words(block)
+        head = block.find_parent("thead")
+        landing = block.find_parent("table") if head else None  # a narrow screen hides a table's head
+        anchor = (landing or block).attrs.setdefault("id", f"p{count}")
+        found.append({"id": str(anchor), "kind": (head or block).name, "section": section, "text": _text(block)})
     return found
+
+
+def _text(block: Tag) -> str:
+    if number := block.select_one("span.number"):
+        return f"Equation {number.text}: {block.text.strip().removesuffix(number.text)}"
+    return (" · ".join(cell.text for cell in block.find_all(("th", "td"))) or block.text).strip()

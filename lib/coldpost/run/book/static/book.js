@@ -1,4 +1,4 @@
-// What every page does: the menu, the folds, the maths, and the landing on a linked passage.
+// What every page does: the menu, the folds, the download and the maths.
 
 const NARROW = matchMedia("(max-width: 1000px)"); // as in book.css: the menu then covers the page
 const article = document.querySelector("article");
@@ -8,26 +8,46 @@ const contents = document.querySelector("#contents");
 function showMenu(open) {
   document.body.classList.toggle("menu-open", open);
   document.body.classList.toggle("menu-closed", !open);
+  document.querySelector("main").inert = open && NARROW.matches;
   menu.setAttribute("aria-expanded", open);
   const current = contents.querySelector("[aria-current]");
   if (open && current) contents.scrollTop = current.offsetTop - contents.clientHeight / 3;
 }
 
 function dismissMenu() {
-  if (NARROW.matches) showMenu(false);
+  if (!NARROW.matches) return;
+  if (contents.contains(document.activeElement)) menu.focus();
+  showMenu(false);
 }
 
 showMenu(!NARROW.matches);
 NARROW.addEventListener("change", () => showMenu(!NARROW.matches));
 menu.addEventListener("click", () => showMenu(menu.getAttribute("aria-expanded") === "false"));
 contents.addEventListener("click", event => event.target.closest("a") && dismissMenu());
-document.querySelector("main").addEventListener("click", dismissMenu);
+document.querySelector("#shade").addEventListener("click", dismissMenu);
 addEventListener("keydown", event => event.key === "Escape" && dismissMenu());
 
-document.querySelector("#unfold")?.addEventListener("click", ({ target }) => {
-  const open = target.getAttribute("aria-pressed") === "false";
-  target.setAttribute("aria-pressed", open);
-  for (const fold of article.querySelectorAll("details.code")) fold.open = open;
+rememberControls(article);
+const unfold = document.querySelector("#unfold");
+const codeFolds = [...article.querySelectorAll("details.code")];
+const allUnfolded = () => codeFolds.every(fold => fold.open);
+article.addEventListener("toggle", () => unfold?.setAttribute("aria-pressed", allUnfolded()), { capture: true });
+unfold?.addEventListener("click", () => {
+  const open = !allUnfolded();
+  for (const fold of codeFolds) fold.open = open;
+});
+
+// On the disk, a browser shows a linked notebook as text, and lets a page read no file but a script. So each notebook
+// also comes as a script, which calls this.
+function saveNotebook(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-ipynb+json" }));
+  element("a", "", { href, download: name }).click();
+}
+
+document.querySelector(".tools a[download]")?.addEventListener("click", event => {
+  if (location.protocol !== "file:") return;
+  event.preventDefault();
+  document.head.append(element("script", "", { src: `${event.currentTarget.href}.js` }));
 });
 
 // A verdict is a quotation that begins with its anchor, and then with words such as "L5 holds in part".
@@ -35,20 +55,16 @@ for (const words of article.querySelectorAll("blockquote span[id] + strong")) {
   words.closest("blockquote").dataset.verdict = words.textContent.replace(/^\S+ /, "");
 }
 
-/** Unfold what the address points at, and bring it into view. Typesetting has moved it since the browser did so. */
-function land() {
-  const target = document.querySelector(":target");
-  if (!target) return;
-  const fold = target.closest("details");
-  if (fold) fold.open = true;
-  target.scrollIntoView();
-  const word = target.querySelector("mark");
-  if (word?.getBoundingClientRect().bottom > innerHeight) word.scrollIntoView({ block: "center" });
-}
+const isFitted = () => Number(article.dataset.fitted) === article.clientWidth;
+let place; // where the reader was, at the width that the text was last fitted to
+addEventListener("scroll", () => {
+  if (isFitted()) place = currentPlace(article);
+});
 
-/** Fit the text, if its width is no longer the one that it was last fitted to. */
 function refit() {
-  if (Number(article.dataset.fitted) !== article.clientWidth) fit(article);
+  if (isFitted()) return;
+  fit(article);
+  if (place && scrollY) returnTo(place);
   article.dataset.fitted = article.clientWidth;
 }
 
@@ -70,6 +86,7 @@ window.MathJax = {
       refit();
       // After Back or a reload, the browser restores the reader's own place.
       if (performance.getEntriesByType("navigation")[0]?.type === "navigate") land();
+      place = currentPlace(article);
       new ResizeObserver(() => requestAnimationFrame(refit)).observe(article);
     },
   },

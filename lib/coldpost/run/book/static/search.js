@@ -6,6 +6,10 @@ const GREEK = {
   χ: "chi", ψ: "psi", "★": "star",
 };
 
+const ABBREVIATIONS = { eq: "equation", eqn: "equation", fig: "figure" };
+const FILLERS = /^(a|an|the|of|to|is|are|do|does|i|my|how|what|claim)$/i; // a passage need not hold these
+const RANK = { heading: 4, notation: 3, phrase: 2, opening: 1, section: 1, thead: -4, pre: -10 };
+
 /** One spelling for ψ₁, psi1 and TeX's \psi_1, for Clarté and clarte, and for "leave-one-out" without its hyphens. */
 function simplified(text) {
   return text.normalize("NFKD").toLowerCase()
@@ -14,10 +18,15 @@ function simplified(text) {
     .replace(/[-–\s]+/g, " ");
 }
 
-/** A query's words, and its "quoted phrases". */
+/** A query's words and "quoted phrases", as the book would write them: "T*" and "T star" are T★. */
 function terms(query) {
-  const found = [...query.matchAll(/["“]([^"”]+)["”]|[^\s"“”]+/g)].map(match => match[1] ?? match[0]);
-  return found.map(term => term.replace(/[?,]$/, "")).filter(term => simplified(term).trim());
+  const written = query
+    .replace(/(?<=\p{L})(\^?\*|[ _]star\b)/giu, "★")
+    .replace(/\b(eqn?|fig)(\.\s*|\s+)(?=\(?\w)/gi, (_, short) => `${ABBREVIATIONS[short.toLowerCase()]} `);
+  const found = [...written.matchAll(/["“]([^"”]+)["”]|[^\s"“”]+/g)].map(match => match[1] ?? match[0]);
+  const all = found.map(term => term.replace(/[?,]$/, "")).filter(term => simplified(term).trim());
+  const telling = all.filter(term => !FILLERS.test(term));
+  return telling.length ? telling : all;
 }
 
 function escaped(text) {
@@ -46,17 +55,24 @@ function element(tag, text, properties = {}) {
   return Object.assign(document.createElement(tag), { textContent: text }, properties);
 }
 
-/** The passages that hold every term. Headings lead, then the query as one phrase; code comes last. */
+/** The passages that hold every term, in the order of RANK. */
 function search(wanted) {
   const tests = wanted.map(term => new RegExp(pattern(simplified(term)), "u"));
-  const phrase = simplified(wanted.join(" "));
+  const phrase = simplified(wanted.join(" ")).replace(/[()]/g, "");
   const found = [];
   for (const [address, { title, passages }] of Object.entries(PAGES)) {
     for (const passage of passages) {
       const text = simplified(passage.text);
       if (!tests.every(test => test.test(text))) continue;
-      const score = 4 * /^h\d/.test(passage.kind) + 2 * text.includes(phrase) + text.startsWith(phrase)
-        + tests.every(test => test.test(simplified(passage.section))) - 10 * (passage.kind === "pre");
+      const merits = {
+        heading: /^h\d/.test(passage.kind),
+        notation: address === "manual-notation.html" && passage.kind === "tr" && tests[0].test(text.split("·")[0]),
+        phrase: text.replace(/[()]/g, "").includes(phrase),
+        opening: text.startsWith(phrase),
+        section: tests.every(test => test.test(simplified(passage.section))),
+        [passage.kind]: true,
+      };
+      const score = Object.keys(RANK).reduce((sum, merit) => sum + (merits[merit] ? RANK[merit] : 0), 0);
       found.push({ ...passage, address, title, score, tests });
     }
   }
@@ -78,14 +94,15 @@ function excerpt({ kind, text, tests }) {
 function showResults(query) {
   const wanted = terms(query);
   const waiting = wanted.length ? search(wanted) : [];
+  const list = document.querySelector("ul.search");
   const more = document.querySelector("#more");
   document.querySelector("input[name=q]").value = query;
   document.querySelector("#count").textContent = wanted.length
     ? `${waiting.length || "No"} ${waiting.length > 1 ? "passages hold" : "passage holds"} “${query}”.`
     : "Type some words in the box above. Put a phrase in quotation marks.";
 
-  function showSome() {
-    const items = waiting.splice(0, AT_ONCE).map(result => {
+  function showSome(count) {
+    const items = waiting.splice(0, count).map(result => {
       const { address, id, title, section } = result;
       const href = `${address}?highlight=${encodeURIComponent(query)}#${id}`;
       const item = element("li", "");
@@ -93,14 +110,15 @@ function showResults(query) {
       highlight(item.lastChild, wanted);
       return item;
     });
-    document.querySelector("ul.search").append(...items);
+    list.append(...items);
+    remember({ results: list.children.length });
     more.hidden = !waiting.length;
     return items;
   }
 
-  showSome();
+  showSome(history.state?.results || AT_ONCE);
   more.addEventListener("click", async () => {
-    await MathJax.typesetPromise(showSome().flatMap(item => [...item.querySelectorAll(".math")]));
+    await MathJax.typesetPromise(showSome(AT_ONCE).flatMap(item => [...item.querySelectorAll(".math")]));
     prepare(document.body);
     fit(document.body);
   });
