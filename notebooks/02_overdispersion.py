@@ -251,7 +251,7 @@ show(
 # $1/\lambda$. That comes from a prior whose variance has no bound, and has nothing to do with $\rho_\star$. We test
 # that model at $\lambda = 10^{-9}$.
 
-# %%
+# %% tags=["hide-input"]
 above = pd.Index((rho_star or 1.0) * np.array([1.1, 2, 5, 20]), name="rho")
 cases = {
     "L5/known-noise": (infinite.but(ridge=1e-9), STATED, rhos),
@@ -299,7 +299,7 @@ conclude("Formula (17) is the variance with fitted noise.", agrees(fitted, 10 / 
 # ratios. For each we take the root mean square, over runs, of a single run's relative distance from the limit. This
 # counts both scatter and bias.
 
-# %%
+# %% tags=["hide-input"]
 dims = np.unique([max(round(d * factor), 4) for factor in (1 / 8, 1 / 4, 1 / 2, 1, 2)])
 resized = [paper.but(d=int(size), psi1=psi1).simulate(REPAIRED) for size in dims if size != d]
 scaled = pd.concat([runs[(runs.psi1 == psi1) & (runs.reading == str(REPAIRED))], *resized], ignore_index=True)

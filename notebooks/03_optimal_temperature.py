@@ -131,7 +131,7 @@ judge("L21/power", power == 0, differ(number(power)), setting=small)
 # the prior variance in the $N - n$ directions that the data do not reach. We simulate four candidates. *Refit* means
 # that the evidence estimates the noise again at the tempered ridge.
 
-# %%
+# %% tags=["hide-input"]
 temperatures = np.arange(1, 21) / 10
 FITTED = Reading("evidence", "likelihood")
 REFITTED = Reading("refit", "likelihood")
@@ -209,7 +209,7 @@ judge("L16/formulas", of_22 < 0, found, control=of_17 < 0, setting=paper.but(psi
 # $T^\star < 1$ is just Theorem 1 again, and needs $\rho > \rho_\star$ as that did. But a user's intervals must match
 # the error of the model in hand, which is larger. The code calls the paper's choice `PLOTTED`.
 
-# %%
+# %% tags=["hide-input"]
 rho_star = theory.critical_snr(activation)
 rhos = pd.Index(np.unique([0.2, 0.5, 1, 2, 5, 10, 20, 50, 1 / (noise + nonlinear)]), name="rho")
 above = pd.Index((rho_star or 1.0) * np.array([1.1, 2, 5, 20]), name="rho")
@@ -228,7 +228,7 @@ for key, index in (("L7/formulas", rhos), ("L7/above-threshold", above)):
 # closes the gap, but colder is always a little better. Formula (21) asks for no more than that, so the theorem holds
 # there too.
 
-# %%
+# %% tags=["hide-input"]
 wider = wide.union(wide[-1] * np.array([2, 8])).rename("psi1")
 model = paper.but(psi1=wider)
 
@@ -354,7 +354,7 @@ for name, reading in readings.items():
 # Fourth, the text says that each curve has a well-defined *minimum* at $T^\star$, and also that it lies below 1 to the
 # left of $T^\star$ and above 1 to the right. A curve cannot do both. What has the minimum is its distance from 1.
 
-# %%
+# %% tags=["hide-input"]
 curves = pd.DataFrame(paper.tempered(PLOTTED, GRID[:, None]).ratio, GRID, widths)
 least = {"L18/ratio": curves.idxmin(), "L18/distance": (curves - 1).abs().idxmin()}
 
@@ -378,7 +378,7 @@ for key, reading in (("L20/formulas", PLOTTED), ("L20/known-noise", STATED)):
 # their 95% intervals. To give cooling every chance, we add a wider model than the paper has, and go down to
 # $T = 10^{-4}$.
 
-# %%
+# %% tags=["hide-input"]
 broad = paper.but(psi1=wide.union([4 * wide[-1]]), test_points=min(test_points, 2000))
 tried = {
     "power": (POWER, "Known noise, a power of the posterior"),
@@ -405,7 +405,7 @@ show(
 )
 
 
-# %%
+# %% tags=["hide-input"]
 def best_cooling(reading):
     """Coverage at T = 1, and at the T < 1 that brings it nearest to 95%."""
     covered = average(intervals, "coverage", ["temperature", "psi1"], reading=reading).simulated.unstack()

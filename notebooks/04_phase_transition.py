@@ -122,7 +122,7 @@ show(
 # be at the smallest ridge, and above that line. The argument needs the noise to be fitted, so we show the paper's
 # stated model, with known noise, as well.
 
-# %%
+# %% tags=["hide-input"]
 vanishing = 1e-9  # with known noise, a ridge of exactly 0 has an infinite variance
 at_best_ridge = infinite.but(noise=1 / rhos.to_numpy())
 at_best_ridge = at_best_ridge.but(ridge=np.maximum(at_best_ridge.numeric_ridge(), vanishing))
@@ -208,7 +208,7 @@ conclude(
 #
 # The proof speaks of a sharp change in $T^\star$ at $\rho_\star$. That could be a jump or a kink, and we accept either.
 
-# %%
+# %% tags=["hide-input"]
 tuned = infinite
 fixed = infinite.but(ridge=ridge)
 
@@ -246,7 +246,7 @@ for key, model in (("L10/best-ridge", tuned), ("L10/fixed-ridge", fixed)):
 # their formulas, and the model with fitted noise against its own error. Those two are tried at the experiments' ridge,
 # and at the best one, which the theorem assumes.
 
-# %%
+# %% tags=["hide-input"]
 both = paper.but(noise=np.unique([1 / high_snr, 1 / low_snr]))
 stated = both.simulate(STATED, temperature=GRID)
 stated["gap"] = (stated.variance - stated.excess_risk - stated.noise).abs()
@@ -302,7 +302,7 @@ show(
 # the end of the search, which counts as cold or hot, and never as near 1.
 
 
-# %%
+# %% tags=["hide-input"]
 def parts(high, low, high_se=0.0, low_se=0.0):
     """The caption's three statements, given T★ at each width for the two signals."""
     return {
@@ -350,7 +350,7 @@ conclude(
 # ridge, $T^\star$ rises to about 1 and stays there. With known noise the trend reverses, because the prior's variance
 # grows with $\tau^2$.
 
-# %%
+# %% tags=["hide-input"]
 noises = pd.Index([0.01, 0.03, 0.1, 0.3, 1.0, 3.0], name="noise")
 noisier = paper.but(psi1=wide.to_numpy(), noise=noises.to_numpy()[:, None])
 cases = {

@@ -111,14 +111,14 @@ def identity(key, pairs, control=None):
 # says. The objective (9) drops the factor $N$, so its minimiser is another vector. We put the factor back, here and in
 # (22). Tempering the likelihood then multiplies the penalty by $T$.
 
-# %%
+# %% tags=["hide-input"]
 alpha = tau2 * N / phi2
 mean, covariance = tempered(1)
 from_prior = {"the prior (6)": (mean, ridge_fit(alpha))}
 multiplied = {f"T = {T}": (tempered(T)[0], ridge_fit(T * alpha)) for T in (0.1, 2)}
 divided = {f"T = {T}": (tempered(T)[0], ridge_fit(alpha / T)) for T in (0.1, 2)}
 
-# %%
+# %% tags=["hide-input"]
 identity("M1/printed", from_prior | {"the objective (9)": (ridge_fit(tau2 / phi2), mean)})
 identity("M1/factor-restored", from_prior | {"the objective (9)": (ridge_fit(N * tau2 / phi2), mean)})
 identity("M3/printed", multiplied, control=divided)
@@ -129,7 +129,7 @@ identity("M3/printed", multiplied, control=divided)
 # ([Wenzel et al., 2020](references.ipynb#wenzel2020)). (20) raises only the likelihood. The paper calls the two
 # equivalent, but they are equal only if (20) also cools the prior, to $T\phi^2$. As the paper prints both, we try both.
 
-# %%
+# %% tags=["hide-input"]
 for key, scale in (("M2/printed", phi2), ("M2/prior-tempered", 0.5 * phi2)):
     cold_mean, cold_covariance = tempered(0.5, scale)
     identity(key, {"the mean at T = 0.5": (cold_mean, mean), "the covariance": (cold_covariance, 0.5 * covariance)})
@@ -139,7 +139,7 @@ for key, scale in (("M2/printed", phi2), ("M2/prior-tempered", 0.5 * phi2)):
 # change nothing. But $\Sigma_T = T\tau^2 (Z^\top Z + T\lambda_\text{MB} I)^{-1}$ has a second $T$ in front. This is a
 # slip of notation: the opening of §4 does mention that factor.
 
-# %%
+# %% tags=["hide-input"]
 warm = z @ covariance @ z
 cold = z @ tempered(0.5, phi2 / 2)[1] @ z
 identity("M25/printed", {"S² with T halved and λ doubled": (tau2 + cold, tau2 + warm)})
@@ -187,7 +187,7 @@ def measure(sample, d):
     return e, np.array([*traces, metrics.mse(law, sample.test.y[:, 0]), law.variance.mean()])
 
 
-# %%
+# %% tags=["hide-input"]
 one = Grid(d, [psi1], [psi2], [noise], ["linear"], activation=activation, test_points=2000, seed=seed)
 sizes = np.unique([max(d // 2**k, 4) for k in range(5)])
 measured = [(size, *measure(next(one.but(d=size).samples(trial)), size)) for size in sizes for trial in range(trials)]
@@ -259,7 +259,7 @@ judge(
 # middling and a loose prior, and the tuned ridge, at each point of the paper's grid in §7.2. $T_\text{cal}$ minimises
 # the *gap* of (32), $\lvert S^2 - \tau^2 - \text{error}\rvert$.
 
-# %%
+# %% tags=["hide-input"]
 grid = Grid(activation=activation).including(psi1, psi2, noise)
 scales = {f"φ² = {factor * prior_scale:g}": factor * prior_scale for factor in (1, 10, 100)} | {"tuned ridge": None}
 tight, _, loose, tuned = scales
@@ -309,7 +309,7 @@ show(figure, "mb_figure_1", caption)
 # the data never saw. The dotted variance falls all the way to the noise, because a power of the posterior cools the
 # prior as well.
 
-# %%
+# %% tags=["hide-input"]
 too_wide = best[best.ratio > 1]
 t_star = (too_wide.error - too_wide.noise) / (too_wide.variance - too_wide.noise)
 error, variance = curves(too_wide, t_star.to_numpy()[:, None], "posterior")
@@ -336,7 +336,7 @@ conclude(
 # loose one the first. Is there a prior between them that gives both? We sweep $\phi^2$, and add $\psi_1 = 32$ to the
 # paper's grid, since the claim is about $\psi_1 \gg \psi_2$.
 
-# %%
+# %% tags=["hide-input"]
 wide = Grid(psi1=[8.0, 32.0], psi2=[1.0, 2.0], noise=[0.01, 0.1], activation=activation)
 priors = np.unique(np.outer([0.1, 1, 10, 100], [1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]).round(6))
 sweep = pd.concat([best_temperatures(wide, scale).assign(phi2=scale) for scale in priors], ignore_index=True)
@@ -399,7 +399,7 @@ conclude("Here too, no cold likelihood power mends a variance of over twice the 
 # the four ridges. "Near 1" means within a factor of 1.5. Our search runs from $T = 0.01$ to $100$, and a minimum at
 # either end counts as cold or hot, but never as near anything.
 
-# %%
+# %% tags=["hide-input"]
 easy = best[(best.psi1 <= best.psi2 / 2) | (best.noise >= 1)]
 moderate = best[(best.psi1 > best.psi2) & (best.noise == 0.1)]
 hard = best[(best.psi1 >= 4 * best.psi2) & (best.psi1 >= 4) & (best.noise <= 0.01)]
@@ -425,7 +425,7 @@ def span(values):
 # tuned ridge $T_\text{risk}$ is 1 by construction. That is the only part of M7 and M8 that holds as printed, and the
 # repair is judged on calibration alone.
 
-# %%
+# %% tags=["hide-input"]
 fitted = best_temperatures(grid, None, "predictive").merge(easy[easy.base == tuned][SIZE])
 
 # %%
@@ -448,7 +448,7 @@ over_ridges("M8/printed", easy, EASY, parts, found + "Tuning the ridge puts the 
 # such setting. Where the best ridge is zero, the tuned one is our lowest candidate, $10^{-5}$. Cooling then gains next
 # to nothing, and both temperatures run to the cold end of the search, which we do not count as agreement.
 
-# %%
+# %% tags=["hide-input"]
 
 
 def agree(rows):
@@ -484,7 +484,7 @@ for model, closed in matched.items():
 # **In between**, with more features than rows and moderate noise, both temperatures should again be cold. And §5.1
 # says that the gap typically has a single clear minimum over $T$, which we ask of both overparameterised regimes.
 
-# %%
+# %% tags=["hide-input"]
 over = pd.concat([moderate, hard])
 
 
@@ -494,7 +494,7 @@ def minima(model):
     return pd.Series(map(len, dips), over.index)
 
 
-# %%
+# %% tags=["hide-input"]
 parts = {"T_risk cold": moderate.t_risk < 0.95, "T_cal cold": moderate.t_cal < 0.95}
 found = f"Away from the search's ends, the two agree in {agree(moderate).sum()} of these {len(moderate)} cases."
 over_ridges("M26/printed", moderate, MODERATE, parts, found)
@@ -509,7 +509,7 @@ for model in matched:
 # The error peaks at $N = n$ because the fit chases noise along tiny eigenvalues, and a ridge prevents that, as Mei and
 # Montanari showed. So the peak needs a *weak* ridge. We add a prior that is looser still.
 
-# %%
+# %% tags=["hide-input"]
 MODERATE_NOISE = 0.1
 widths = psi2 * 2 ** np.linspace(-3, 3, 1201)
 looser = f"φ² = {10_000 * prior_scale:g}"
@@ -552,7 +552,7 @@ show(figure, "mb_double_descent", caption)
 # and that is the variance whose limit Baek et al. give.
 
 
-# %%
+# %% tags=["hide-input"]
 def descent(model):
     """For each prior of the sweep, whether the error peaks near N = n, and the factor by which the variance changes."""
     rows = {}

@@ -125,7 +125,7 @@ show(figure, "mb_one_scan", caption)
 # | posterior power, noise once | known | posterior, (19) | 0 |
 # | fitted noise | fitted | predictive | 0 |
 
-# %%
+# %% tags=["hide-input"]
 runs = compare(grid)
 runs["log_t"] = np.log(runs.temperature)
 METHOD = ["variant", "selector"]
@@ -243,7 +243,7 @@ judge(
 # does not count as stable.
 
 
-# %%
+# %% tags=["hide-input"]
 def steady(rows):
     """The share of trials in which the temperature is inside the grid, and near the median of its setting."""
     inside = rows.temperature.between(TEMPERATURES[0], TEMPERATURES[-1], inclusive="neither")
@@ -270,7 +270,7 @@ judge("M13/printed", shares >= enough, found, setting=size, control=steady(at_ra
 # a tuned ridge, doing nothing has little regret either. So we start from five times that ridge, and the selector has
 # something to find. The same pass measures the noise estimate of §6.2, and follows the weighted choice of §6.3.
 
-# %%
+# %% tags=["hide-input"]
 GAMMAS = [0.0, *np.logspace(-3, 6, 10), 1e30]
 
 

@@ -97,7 +97,7 @@ say(source)
 # For each way of choosing, the table counts the calibrated settings. NLPD is the negative log predictive density. We
 # call the first row the *free power* of the posterior.
 
-# %%
+# %% tags=["hide-input"]
 WAYS = [
     ("posterior", "T_cal free"),
     ("posterior", "T_cal once"),
@@ -238,7 +238,7 @@ for ax, case in zip(axes, cases, strict=True):
 caption = (
     f"Error and variance at d = {d}, from a narrow and noisy model (top) to a wide and quiet one (bottom). Points and "
     "bands are medians and quartiles over trials, and lines are the limits. Dash-dotted lines are the median choices. "
-    "Under posterior tempering, T_cal counts the noise once."
+    "“T_cal once” counts the noise once."
 )
 show(figure, "mb_figure_2", caption)
 
@@ -263,7 +263,7 @@ show_coverage(settings, "mb_coverage", f"Coverage on the paper's grid of T, at d
 # teachers. So we move each setting's limit from a strength of 1 to the mean strength of the teachers that it had.
 
 
-# %%
+# %% tags=["hide-input"]
 def mean_strength(inputs):
     run = values if inputs == d else long_run
     teachers = (named_teacher("linear", inputs, stream(run["seed"], k, "linear")) for k in range(run["trials"]))
@@ -316,7 +316,7 @@ tabulate(pd.DataFrame({name: gaps.abs().groupby("d").median() for name, gaps in 
 # The paper puts the interpolation threshold at $\psi_1 = 1$. It lies at $\psi_1 = \psi_2$, so we split each claim by
 # the true regime. $T_\text{risk}$ stays near 1 because the ridge was tuned by the same folds.
 
-# %%
+# %% tags=["hide-input"]
 easy = table[(table.noise >= 1) | (table.psi1 <= 1)]
 at_one = chosen(easy, "likelihood", 1.0)
 
@@ -360,7 +360,7 @@ survey("M32/printed", passed, found, setting=LINEAR, by=regime(at_one), control=
 # The groups now set apart the widest models, with $N \ge 4n$, since the tuned ridge vanishes mostly there.
 
 
-# %%
+# %% tags=["hide-input"]
 def finer(rows):
     return regime(rows).mask(rows.psi1 >= 4 * rows.psi2, "N ≥ 4n").replace("N > n", "N > n but below 4n")
 
@@ -408,7 +408,7 @@ for key, model, rows in (
 # power of the likelihood does calibrate better, it is mostly in the narrower models, and by *heating*.
 
 
-# %%
+# %% tags=["hide-input"]
 def intervals(rows, model, choice):
     before = chosen(rows, model, 1.0)
     after = chosen(rows, model, choice)
@@ -450,7 +450,7 @@ for key, rows in (("M34/printed", ways["likelihood", "T_cal"]), ("M34/posterior"
 # trials. Where the tuned ridge is our lowest candidate, both often pick $T = 0.1$, the end of the grid. That shows a
 # common direction but no common place, so we discount those trials.
 
-# %%
+# %% tags=["hide-input"]
 t_cal = ways["likelihood", "T_cal"]
 agreement = {
     "share of settings": ((t_cal.near_risk - t_cal.at_edge).round(9) >= 0.5).groupby(t_cal.noise).mean(),

@@ -105,7 +105,7 @@ for ax, (model, teacher) in zip(axes, cases, strict=True):
     temperature_scan(ax, focus(runs[runs.model == model], teacher))
 caption = (
     f"Error and variance at {here}. Points and bands are medians and quartiles over trials, and lines are the limits. "
-    "Dash-dotted lines are the median choices. Except under likelihood tempering, T_cal counts the noise once."
+    "Dash-dotted lines are the median choices. “T_cal once” counts the noise once."
 )
 show(figure, "mb_figure_3", caption)
 
@@ -158,7 +158,7 @@ conclude("For each nonlinear teacher, some cold power of the likelihood gains in
 # The sine teacher is the weaker signal, with a variance of 0.625 against 1. So where rows are few, learning none of it
 # can cost less than learning part of the linear one.
 
-# %%
+# %% tags=["hide-input"]
 SIZE = ["d", "psi1", "psi2"]
 scans = quiet[(quiet.model == "likelihood") & (quiet.choice == "fixed")]
 least_error = scans.pivot_table("mse", SIZE, "teacher", aggfunc="min").dropna()
@@ -183,7 +183,7 @@ judge(
 # One score covers both accuracy and calibration: the negative log predictive density, or NLPD. Say that cooling
 # **helps** in a setting if some $T$ from 0.1 to 0.9 lowers it by at least 0.005.
 
-# %%
+# %% tags=["hide-input"]
 helps = {}
 for model in MODELS:
     helps[model] = chosen(table, model, 1.0).assign(helps=best_cold(table, model, table.nlpd) <= -0.005)

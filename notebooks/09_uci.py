@@ -120,7 +120,7 @@ judge("M20/more-than-rows", per_row["10d"] > 1, found, setting=NINE, control=per
 #
 # ## Table 1, computed
 
-# %%
+# %% tags=["hide-input"]
 SCORES = {"mse": "MSE", "nlpd": "NLPD", "coverage": "coverage", "width": "interval width"}
 WIDTHS = ["2d", "5d", "10d"]
 TABLE_1 = pd.DataFrame(  # as MB print it
@@ -164,7 +164,7 @@ for sets in scopes.values():
 # twenty figures with ours at whichever of $N = 2d$, $5d$ and $10d$ comes nearest to it.
 
 
-# %%
+# %% tags=["hide-input"]
 def matches(figures, sets):
     """For each method and score, whether our figure is close to the given one at some width."""
     allowed = (0.1 * figures.abs()).assign(coverage=0.02)
@@ -204,7 +204,7 @@ for width in ("10d", "2n"):
 # Most of each standard error comes from the split, which the methods share. Differences within a trial are much
 # sharper. The *miss* is the distance of a trial's coverage from 0.95.
 
-# %%
+# %% tags=["hide-input"]
 sets_at = benchmarks.groupby("size").table.unique()
 pools = {width: pool(sets_at[width], width) for width in ("10d", "2n") if width in sets_at}
 
@@ -228,7 +228,7 @@ show(figure, "mb_real_data", caption)
 # continues the tuning. We therefore ask that a gain survive leaving out any one set.
 
 
-# %%
+# %% tags=["hide-input"]
 def change(width, method, score, *, without=None):
     """The mean change of a score from T = 1, and its standard error."""
     sets = [name for name in sets_at[width] if name != without] or sets_at[width]
@@ -290,7 +290,7 @@ conclude(
 # error *plus* the noise estimate, which is about twice the error, so it heats. A *case* is a data set at one of the
 # paper's three widths.
 
-# %%
+# %% tags=["hide-input"]
 by_case = benchmarks[benchmarks["size"].isin(WIDTHS)].pivot_table(["mse", "miss", "width"], ["table", "size"], "method")
 
 # %%
@@ -384,7 +384,7 @@ judge(
 # One decomposition serves every temperature, while each member of an ensemble needs its own. Timings depend on the
 # machine, so these come from the long run alone. The scan's time covers the tuning and all seven of our variants.
 
-# %%
+# %% tags=["hide-input"]
 seconds = stored.pivot_table("seconds", ["table", "size"], "method")
 shares = pd.DataFrame({name: seconds["T_cal"] / seconds[name] for name in ("ensemble", "bootstrap")})
 

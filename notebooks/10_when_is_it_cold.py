@@ -96,7 +96,7 @@ for rule, s2 in (("known", noise), ("evidence", limit.evidence_variance / (1 + L
 # is how MB define it in their (19). Here is its $T^\star$ over width and signal-to-noise ratio, with the noise known
 # and with it fitted, at our ridge and at one that is a thousand times larger.
 
-# %%
+# %% tags=["hide-input"]
 widths = np.geomspace(0.25, 256, 90)
 rhos = np.geomspace(0.1, 100, 50)
 plane = model.but(psi1=widths, noise=1 / rhos[:, None])
@@ -192,7 +192,7 @@ conclude(
 # model and the data. From here on, $T^\star$ is the factor on the whole predictive variance, as in LBZ's (22). We map
 # it against the width, the ridge and the number of rows, and simulate some points of each map.
 
-# %%
+# %% tags=["hide-input"]
 cuts = {"psi1": widths, "ridge": np.geomspace(1e-5, 10, 60), "psi2": np.geomspace(0.25, 8, 60)}
 spots = {"psi1": [0.5, 4.0, 16.0], "ridge": [1e-4, 0.01, 1.0], "psi2": [0.5, 4.0]}
 sampled = model.but(noise=[4.0, 0.7, 0.125, 0.02])
@@ -231,7 +231,7 @@ show(
 # larger range of settings than the maps show, and for three activations. The threshold $\rho_\star$ is that of
 # [notebook 04](04_phase_transition.ipynb).
 
-# %%
+# %% tags=["hide-input"]
 any_width, any_rows, any_rho = np.ix_(*(np.geomspace(0.11, most, 30) for most in (1e4, 30, 1e3)))
 any_width = 1.01 * any_width  # off the threshold N = n, where no ridge means no finite error
 ridge_cools, only_there = [], []
@@ -268,7 +268,7 @@ explore(activation)
 # At infinite width, a positive risk-optimal ridge gives $T^\star = 1$ exactly, as notebook 04 confirms. It is natural
 # to conjecture the same at every width. We test that with our number of rows, and with three times as many.
 
-# %%
+# %% tags=["hide-input"]
 fine = np.geomspace(0.25, 1000, 400)
 levels = [0.3, 1.0, 3.0, 10.0, 30.0]
 at_best = {}
@@ -372,7 +372,7 @@ def temperatures(posterior, alpha, Z_test, y_test):
 # We try both estimates on single data sets. We also let the evidence choose the ridge, and see what $T^\star$ is then.
 
 
-# %%
+# %% tags=["hide-input"]
 def one_data_set(setting, trial):
     data = setting.draw(trial)
     Z, Z_test = setting.features(trial, data.X, data.X_test)
@@ -424,7 +424,7 @@ conclude(
 # fit 800 ReLU features, scaled by $1/\sqrt N$, to 400 of its rows, and test on the others. Some mixes appear more than
 # once, so we also try it with one row for each.
 
-# %%
+# %% tags=["hide-input"]
 ROWS, FEATURES = 400, 800
 alphas = np.geomspace(1e-5, 10, 7)
 X, y = datasets.load("concrete")
@@ -460,7 +460,7 @@ assert_allclose(real["leave-one-out"].iloc[-1], selectors.leave_one_out(posterio
 # **Anisotropic inputs.** We return to the worked example, and give input $k$ a variance proportional to $k^{-a}$. The
 # teacher is still linear, with a random direction and variance 1. The limits know nothing of $a$.
 
-# %%
+# %% tags=["hide-input"]
 rows = []
 for decay in (0.0, 1.0, 2.0):
     for trial in range(trials):

@@ -191,7 +191,7 @@ def predicted_scatter(X, Z, alpha, noise):
 # decomposition of a design serves any number of teachers and noise draws. Data sets that share a design are not
 # independent, so our standard errors come from leaving out one design at a time.
 
-# %%
+# %% tags=["hide-input"]
 TARGETS = 250
 designs = max(trials // 5, 3)
 
@@ -230,7 +230,7 @@ def jackknife(statistic, samples, name):
 # %% [markdown]
 # We try the formula at our own setting, at four others, and at the threshold, where it ought to fail.
 
-# %%
+# %% tags=["hide-input"]
 by_size = {d: sample(model.but(d=d)) for d in sorted(d_grid)}
 middle = model.but(d=sorted(d_grid)[len(d_grid) // 2])
 THRESHOLD = "N = n, almost no ridge"
@@ -255,7 +255,7 @@ tabulate(pd.DataFrame({"simulated": estimates(check), "formula": check.limit}).r
 # squares, and it tends to a Gaussian if no few weights dominate. Its skewness should then fall as $d^{-1/2}$. At the
 # interpolation threshold the smallest eigenvalue of $ZZ^\top$ dominates the risk, so that is our control.
 
-# %%
+# %% tags=["hide-input"]
 SHAPED = ["R", "S²"]
 
 

@@ -120,7 +120,7 @@ for name, change in changes.items():
     recipe = steps[name] = replace(recipe, **change)
 assert recipe == Recipe()
 
-# %%
+# %% tags=["hide-input"]
 runs = [ablation.score(name, steps, splits, seed).assign(table=name) for name in data]
 for name in data:
     X, y = datasets.load(name)
@@ -221,7 +221,7 @@ say(
 #
 # One temperature would give intervals of almost even width. On a real table the finished recipe does not.
 
-# %%
+# %% tags=["hide-input"]
 X, y = datasets.load(data[0])
 train, test = ablation.splits(len(y), 1, seed)[0]
 law = TemperedRegressor().fit(X[train], y[train]).predict_law(X[test[:150]])
@@ -243,7 +243,7 @@ show(figure, "recipe_intervals", "Each test row's interval and true value, measu
 # The table shows by how much the test NLL then rises. *Waves* are the cosines, *hinges* the ReLUs, and *optimism* is
 # step 7. Sets with over 3,200 rows are cut to that, and have one split.
 
-# %%
+# %% tags=["hide-input"]
 stored, made = load("ablation", results)
 nll = stored.pivot_table("nll", ["table", "trial"], "recipe", sort=False)
 rise = nll.drop(columns="nothing").sub(nll["nothing"], axis=0).groupby("table").mean().T.rename_axis("without")
@@ -259,7 +259,7 @@ say(f"*Read from the long run `ablation`, with {made['fixed']['splits']} random 
 # 0.05 are within the noise on the smaller sets. Step 7 is not there for the NLL, but for coverage on *small* tables,
 # where tuning on the held-out rows matters most.
 
-# %%
+# %% tags=["hide-input"]
 X, y = datasets.load("diabetes")
 hits = {"optimism": [], "nothing": []}
 for k in range(5 * splits):

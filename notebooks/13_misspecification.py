@@ -76,7 +76,7 @@ model = Experiment(d, psi1, rows_per_input, noise, ridge, activation, trials=tri
 # temperature, and the *best* temperature, which has the least miss on the test rows themselves. Nobody could know that
 # one in advance. If even it misses, then no temperature is enough.
 
-# %%
+# %% tags=["hide-input"]
 STRUCTURED = "sparse, structured prior"
 CASES = [*WORLDS[:4], STRUCTURED, *WORLDS[4:]]
 CANDIDATES = np.geomspace(1 / 3, 3, 61)  # the best temperature is sought among these multiples of error / variance
@@ -210,7 +210,7 @@ conclude(
 # whatever is odd about the noise. So the verdicts on heavy tails and uneven noise may depend on our setting. We try a
 # quiet one, and a loud one with the ridge that has the least risk, where the error is nearly all noise.
 
-# %%
+# %% tags=["hide-input"]
 settings = {"quiet": model.but(noise=0.001), "loud": model.but(noise=16.0, ridge="best")}
 ODD = ["heavy tails", "uneven noise"]
 more = pd.DataFrame(
@@ -244,7 +244,7 @@ conclude(
 # negative log predictive density (NLPD), which charges for both. Lower is better. The regressor is slower, so this
 # comparison uses a quarter of the trials.
 
-# %%
+# %% tags=["hide-input"]
 fewer = max(trials // 4, 1)
 rows = []
 for world in ["as assumed", "sparse teacher", *ODD]:

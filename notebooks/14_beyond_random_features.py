@@ -101,7 +101,7 @@ say(" ".join(f"The {name} has ρ★ = {number(value)}." for name, value in thres
 # one that leave-one-out *finds*.
 
 
-# %%
+# %% tags=["hide-input"]
 def measure(data, Z, Z_test, alpha):
     """The last layer's law on the test rows, and its scores."""
     posterior = Posterior(Z, data.y)
@@ -201,7 +201,7 @@ def hidden_layer(X, y, passes, trial):
 # the third check looks along the one direction in which the errors could be uneven.
 
 
-# %%
+# %% tags=["hide-input"]
 def one_trial(teacher, rho, trial):
     rng = stream(seed, trial, "networks")
     X, y, _ = examples((STEPS + 1) * n, BENT[teacher], rho, rng)

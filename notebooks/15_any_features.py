@@ -146,7 +146,7 @@ conclude(
 #
 # We simulate 2,000 Gaussian features and 50 training rows, with ten targets of random signs for each draw.
 
-# %%
+# %% tags=["hide-input"]
 ROWS = 50
 TERMS = 2000
 
@@ -213,7 +213,7 @@ conclude(
 # $2\Phi\big(c\sqrt{T/T^\star}\big) - 1$, and the NLL is $\tfrac12\log(2\pi T S^2) + T^\star/(2T)$, where $\Phi$ is the
 # standard normal distribution function.
 
-# %%
+# %% tags=["hide-input"]
 example = (feature_decay, target_decay)
 sizes = np.geomspace(10, 5000, 30)
 noises = np.array([0.0, 1e-5, 1e-3, 0.1])

@@ -85,7 +85,7 @@ experiment = Experiment(d, widest, psi2, noise, activation=activation, test_poin
 # student the noise. Its posterior variance is then its expected squared error, so $T_\text{model}$ must average 1 at
 # any size. With $m$ for a feature's mean square, the penalty $\alpha = \tau^2Nm$ gives the signal a mean square of 1.
 
-# %%
+# %% tags=["hide-input"]
 moments = hermite(activation)
 m = moments.mu0**2 + moments.mu1**2 + moments.mu_star**2
 TARGETS = 10  # teachers that share one trial's features
@@ -204,7 +204,7 @@ assert_allclose((Z_new @ rotation) ** 2 @ (1 / rotated_diagonal), small.at(Z_new
 #
 # $$\tilde\alpha\,(nm + \tilde\alpha) = \frac{\alpha\,Nnm}{\gamma}, \qquad \tilde L = \frac{Nm}{nm + \tilde\alpha}.$$
 
-# %%
+# %% tags=["hide-input"]
 PENALTIES = np.geomspace(1e-3, 1e4, 141)  # those that tuning tries, in units of the true one
 
 
@@ -271,7 +271,7 @@ def derived(psi1, variance):
     return pd.DataFrame({name: (1 + L) / (1 + psi1 * m / value) for name, value in diagonals.items()}, psi1)
 
 
-# %%
+# %% tags=["hide-input"]
 quiet = noise / 10
 rows = []
 for trial in range(trials):
@@ -672,7 +672,7 @@ conclude(
 # has $\rho = 1$, and the strong one $\rho = 1/\tau^2$. These lie on either side of the threshold $\rho_\star$ of
 # [notebook 04](04_phase_transition.ipynb). Last comes a linear student, whose features are the inputs.
 
-# %%
+# %% tags=["hide-input"]
 FEW_ROWS = 10
 SIGNALS = np.geomspace(1e-2, 1e4, 41)  # the prior's ratios of signal to noise, E‖z‖²/α
 
@@ -825,7 +825,7 @@ full = Posterior(Z, y).log_evidence(SLABS)
 assert_allclose(evidence[chosen] - evidence[-1, 0], one.log_evidence(SLABS) - full[0], atol=1e-6)
 
 
-# %%
+# %% tags=["hide-input"]
 def sparse_scores(Z, variances, cases, rng):
     """Score each case, which is a teacher's name, its weights (features, teachers), and the priors to try on it."""
     truths = np.hstack([truth for _, truth, _ in cases])

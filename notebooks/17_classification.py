@@ -142,7 +142,7 @@ conclude(
 #
 # We stay with Clarté et al.'s problem at $d = 50$, and vary the width and the ridge. Nothing is curated or augmented.
 
-# %%
+# %% tags=["hide-input"]
 diagram = curves.minima(long_run("logistic_diagram", results), ["tempering", "psi1", "precision"])
 by_width = diagram.simulated["likelihood"].unstack("psi1")  # T★ falls as the ridge grows
 neutral = by_width.apply(lambda best: np.exp(np.interp(0, -np.log(best), np.log(best.index))))
@@ -228,7 +228,7 @@ conclude(
 # is. One factor $1/c$ is there because the labels say more than the model thinks, and the other because the predictions
 # must be bolder. A power of the whole posterior leaves the multiplier alone, so it can supply neither.
 
-# %%
+# %% tags=["hide-input"]
 runs = long_run("logistic_causes", results)
 found = curves.minima(runs, ["tempering", "test", "cause", "signal", "amount"]).reset_index()
 found["c"] = found.amount.where(found.cause != "label noise", 1 - 2 * found.amount)
@@ -289,7 +289,7 @@ conclude(
 # We follow four labellers from a very weak signal to a very strong one. The eigenvalues $\kappa$ differ, and we use
 # their mean, weighted by themselves.
 
-# %%
+# %% tags=["hide-input"]
 S = 4
 curated = found[(found.tempering == "likelihood") & (found.cause == "curation")]
 four = curated[curated.amount == S].set_index(["test", "signal"])

@@ -132,7 +132,7 @@ conclude(
 #
 # ### Cold or hot?
 
-# %%
+# %% tags=["hide-input"]
 untempered = runs[runs.temperature == 1]
 runs = pd.concat([runs, untempered.assign(tempering="posterior")])  # at T = 1 the two temperings are one
 at_one = untempered.pivot(index="trial", columns="case", values="nll")
@@ -338,7 +338,7 @@ conclude(
     [here.most["standard prior", "likelihood"] < 1, here.least["label noise", "likelihood"] > 1],
 )
 
-# %%
+# %% tags=["hide-input"]
 fashion = long_run("fashion", results)
 scans = fashion[fashion.task == "classification"]
 found = optima(scans, ["tempering", "condition", "pair", "kind"])
@@ -412,7 +412,7 @@ conclude(
 # variance. We predict it from the spectra of all 12,000 images of a pair, and estimate it by leave-one-out from the
 # training rows alone. We also find the $T^\star$ of the mean-field approximation.
 
-# %%
+# %% tags=["hide-input"]
 regressions = fashion[fashion.task == "regression"]
 means = regressions.groupby(["alpha", "pair", "kind", "rows"])[["simulated", "from_spectrum", "mean_field"]].mean()
 

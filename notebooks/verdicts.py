@@ -56,7 +56,8 @@ for ax, paper in zip(axes, PAPERS, strict=True):
     heights.append(top + 0.3)
 axes[0].get_gridspec().set_height_ratios(heights)
 figure.set_size_inches(4.8, 0.25 * sum(heights) + 0.7)  # narrow enough for a phone
-show(figure, "verdicts", "Every claim of the two papers, sorted by its bottom line. The tables below say what each is.")
+caption = "Every claim of the two papers, sorted by its bottom line. The tables below say what each is."
+show(figure, "verdicts", caption, data=bottom[["paper", "bottom_line"]].reset_index())
 
 # %%
 tally = pd.crosstab(bottom.bottom_line, bottom.paper).reindex(ledger.BOTTOM_LINES, columns=PAPERS, fill_value=0)

@@ -25,6 +25,8 @@ def draw(figure, axes):
     )
     curves.fill_between([1, 2], [1, 1], [2, 3], color="C2")
     curves.scatter([1.5], [2.5], color="C3")
+    curves.axvline(1.8, color="C5", label="chosen")
+    curves.axhline(4.5, color="C5")
     guide(curves, x=1.2, y=4, name="guide")
     curves.set(xscale="log", xlabel="width")
     bars.barh([0, 1], [7, 8], color="C4")
@@ -82,6 +84,7 @@ def test_a_users_settings_stay_and_do_not_change_the_look():
             "x y y_low y_high",
             [[1, 5, 4.5, 5.5], [1.5, -1, -1, -1], [2, 6, 5.75, 6.25], [1.5, 2.5, -1, -1]],
         ),
+        ("curves", "rule", "label x y", [["chosen", 1.8, -1], ["colour of chosen", -1, 4.5]]),
         ("bars", "bar", "x y_name", [[7, "first"], [8, "second"]]),
         ("bars", "line", "x_low x_high y_name", [[6, 9, "second"]]),
         ("cells", "cell", "x_name y_name value", [["a", "row", 1], ["b", "row", 2]]),

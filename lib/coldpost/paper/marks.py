@@ -18,6 +18,7 @@ from matplotlib.ticker import FixedLocator
 
 _ENDS = ["x_low", "x_high", "y_low", "y_high", "value_low", "value_high"]
 COLUMNS = ["panel", "series", "mark", "label", "x", "y", "value", *_ENDS, "x_name", "y_name", "x_axis", "y_axis"]
+GUIDE = "guide"  # the `gid` of a reference line, which is not data
 _CORNERS = 50  # kept of each contour, which is only an interpolation of the map behind it
 
 Mark = dict[str, Any]  # one series, as its columns
@@ -69,17 +70,20 @@ def _named(ax: Axes, mark: Mark) -> pd.DataFrame:
         words = pd.Series(axis.get_major_formatter().format_ticks(list(ticks)), dtype=str).str.replace("−", "-")
         is_placed = isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator)
         if is_placed and axis.get_scale() == "linear" and not np.allclose(pd.to_numeric(words, errors="coerce"), ticks):
-            rows[f"{name}_name"] = words.to_numpy()[abs(rows[[name]].to_numpy() - ticks).argmin(axis=1)]
+            nearest = abs(rows[[name]].to_numpy() - ticks).argmin(axis=1)
+            rows[f"{name}_name"] = pd.Series(words.to_numpy()[nearest]).where(rows[name].notna())
     return rows
 
 
 def _marks(ax: Axes) -> Iterator[Mark]:
-    """Every series in a panel. Guide lines are not in the coordinates of the data, and are left out."""
+    """Every series in a panel, but for guide lines."""
     errors = [one for one in ax.containers if isinstance(one, ErrorbarContainer) and one.lines[0]]
     yield from map(_with_errors, errors)
     yield from (_bars(one) for one in ax.containers if isinstance(one, BarContainer))
     done = [part for container in errors for part in container.get_children()]
-    yield from (_line(line) for line in ax.lines if line not in done and line.get_transform() is ax.transData)
+    for line in ax.lines:
+        if line not in done and line.get_gid() != GUIDE:
+            yield from _line_or_rule(ax, line)
     for collection in ax.collections:
         if collection not in done:
             yield from _collection(collection)
@@ -96,6 +100,17 @@ def _xy(points: Any) -> Mark:
 def _line(line: Line2D) -> Mark:
     mark = "line" if line.get_marker() == "None" else "point"
     return {"mark": mark, "label": line.get_label(), "colour": to_hex(line.get_color()), **_xy(line.get_xydata())}
+
+
+def _line_or_rule(ax: Axes, line: Line2D) -> Iterator[Mark]:
+    """A curve, or a rule across the panel, which has only one coordinate in the units of the data."""
+    mark = _line(line)
+    if line.get_transform() is ax.transData:
+        yield mark
+    elif line.get_transform() is ax.get_xaxis_transform():
+        yield mark | {"mark": "rule", "x": mark["x"][:1], "y": np.nan}
+    elif line.get_transform() is ax.get_yaxis_transform():
+        yield mark | {"mark": "rule", "x": np.nan, "y": mark["y"][:1]}
 
 
 def _with_errors(container: Any) -> Mark:

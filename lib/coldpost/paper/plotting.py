@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import seaborn as sns
 from IPython.display import display
@@ -24,6 +25,7 @@ from coldpost.paper.prose import markdown, number
 from coldpost.paper.style import StyledAxes, StyledFigure, styled
 from coldpost.recording import FIGURES
 
+_PALEST = 0.85  # of the colour map: beyond this, yellow is hard to see on white
 _ROW_GAP = 0.08  # inches over and under a panel, so that its title stands apart from the labels above it
 _PHONE_INCHES = 4.8  # a figure this wide has labels of about 10 px on a phone
 _PHONE_LETTERS = 40  # and room for this many in a line of a title
@@ -49,7 +51,7 @@ def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Fi
 
 def shades(count: int) -> list[Any]:
     """Colours for an ordered family of curves, from light to dark."""
-    return list(sns.color_palette("viridis_r", count + 1))[1:]
+    return list(map(matplotlib.colormaps["viridis"], np.linspace(_PALEST, 0, count) if count > 1 else [_PALEST / 2]))
 
 
 def points(ax: Axes, table: pd.DataFrame, **style: Any) -> None:
@@ -60,13 +62,13 @@ def points(ax: Axes, table: pd.DataFrame, **style: Any) -> None:
 
 def guide(ax: Axes, *, x: Any = None, y: Any = None, name: str = "") -> None:
     """A quiet reference line, with its name beside it."""
-    text: dict[str, Any] = {"textcoords": "offset points", "color": "0.35", "fontsize": 8}
+    text: dict[str, Any] = {"textcoords": "offset points", "color": "0.35", "fontsize": 9.5}
     text["bbox"] = {"color": "white", "alpha": 0.7, "pad": 0, "linewidth": 0}
     if y is not None:
-        ax.axhline(y, color="0.45", linewidth=0.8, zorder=0)
+        ax.axhline(y, gid=marks.GUIDE, color="0.45", linewidth=0.8, zorder=0)
         ax.annotate(name, (0, y), (4, 3), xycoords=("axes fraction", "data"), **text)
     if x is not None:
-        ax.axvline(x, color="0.45", linewidth=0.8, linestyle=":", zorder=0)
+        ax.axvline(x, gid=marks.GUIDE, color="0.45", linewidth=0.8, linestyle=":", zorder=0)
         ax.annotate(name, (x, 0), (3, 4), xycoords=("data", "axes fraction"), **text)
 
 

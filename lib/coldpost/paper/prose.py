@@ -15,6 +15,7 @@ STABLE_DIGITS = 12  # these are the same on any processor
 ROUNDING_ERROR = 1e-13  # anything smaller is shown as 0
 MOST_DIGITS = 5  # of a simulated mean
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARKUP = re.compile(
     r"""
       [\\`*\[\]|$~]
@@ -35,8 +36,8 @@ class Markdown:
 def number(value: Any, digits: int = 3) -> str:
     """`digits` significant digits. NaN reads "none", and what is only rounding error reads "0".
 
-    >>> number(-0.012345), number(float("nan"))
-    ('−0.0123', 'none')
+    >>> number(-0.012345), number(2.5e-7), number(float("nan"))
+    ('−0.0123', '2.5 × 10⁻⁷', 'none')
     """
     if not isinstance(value, float | np.floating | np.ndarray):
         return str(value)
@@ -44,7 +45,11 @@ def number(value: Any, digits: int = 3) -> str:
     if not np.isfinite(value):
         return {"nan": "none", "inf": "∞", "-inf": "−∞"}[str(value)]
     rounded = float(f"{_stable(value):.{digits - 1}e}") if abs(value) > ROUNDING_ERROR else 0.0
-    return _with_minus(f"{rounded:.{max(digits, 6)}g}")  # six places, so that 12,000 is not written 1.2e+04
+    mantissa, _, exponent = f"{rounded:.{max(digits, 6)}g}".partition("e")  # six places, so that 12,000 has no power
+    if not exponent:
+        return _with_minus(mantissa)
+    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
+    return power if mantissa == "1" else f"{_with_minus(mantissa)} × {power}"
 
 
 def estimate(mean: float, se: float, *, decimals: int = 99) -> str:

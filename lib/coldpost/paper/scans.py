@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -22,13 +23,14 @@ def temperature_scan(ax: Axes, runs: pd.DataFrame) -> None:
     medians = fixed.median(numeric_only=True)
     for score, name, colour in (("mse", "test error", "C0"), ("variance", "variance", "C1")):
         quartiles = [fixed[score].quantile(share) for share in (0.25, 0.75)]
-        ax.fill_between(medians.index, *quartiles, color=colour, alpha=0.15, linewidth=0)
+        ax.fill_between(medians.index, *quartiles, color=colour, alpha=0.15, linewidth=0, label=name)
         ax.plot(medians[score], "o", color=colour, markersize=3, label=name)
         ax.plot(medians[f"limit_{score}"], color=colour, linewidth=1)
     selected = runs.groupby("choice").temperature.median()
     if "T_risk" in selected:
         ax.axvline(selected["T_risk"], color="C2", linestyle="-.", linewidth=2, label="T_risk")
-    ax.axvline(selected.get("T_cal", selected["T_cal once"]), color="C4", linestyle="-.", linewidth=1, label="T_cal")
+    name, colour = ("T_cal", "C4") if "T_cal" in selected else ("T_cal once", "C7")
+    ax.axvline(selected[name], color=colour, linestyle="-.", linewidth=1.5, label=name)
     guide(ax, x=1)
     drawn = medians[["mse", "variance"]].to_numpy()
     ax.set(yscale="log" if drawn.max() > FAR * drawn.min() else "linear")
@@ -39,10 +41,10 @@ def show_coverage(settings: Mapping[str, pd.DataFrame], name: str, caption: str)
     """Coverage against T, with a panel for each model. `settings` has each one's rows of `Grid.simulate`, by label."""
     figure, axes = panels(*NAMES.values(), columns=2, sharey=True)
     for ax, model in zip(axes, MODELS, strict=True):
-        for label, rows in settings.items():
+        for (label, rows), marker in zip(settings.items(), cycle("osD^v")):
             scan = rows[(rows.model == model) & (rows.choice == "fixed")].set_index("temperature")
             coverage = pd.DataFrame({"simulated": scan.coverage, "se": scan.coverage_se})
-            points(ax, coverage, linestyle=":", markersize=3, label=label)
+            points(ax, coverage, linestyle=":", marker=marker, markersize=3.5, label=label)
         guide(ax, y=0.95)
         ax.set(xlabel="temperature T", ylabel="coverage of 95% intervals")
     show(figure, name, caption)

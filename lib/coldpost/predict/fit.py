@@ -101,7 +101,8 @@ def forecast(request: Request, notes: list[str] | None = None, *, progress: bool
     unseen = np.isfinite(data.y_new)
     if unseen.any() and (repeated := copies(data)).any():
         start = WARNING if repeated.sum() > unseen.sum() / 2 else ""
-        notes.append(f"{start}the training file also holds {counted(repeated.sum())} to predict. A copy is no test")
+        copied = f"the training file also holds {counted(repeated.sum())} of those to predict, target and all"
+        notes.append(f"{start}{copied}. Such rows are predicted, but do not count as a test")
         unseen &= ~repeated
     if unseen.any():
         new = {"X": data.X_new[unseen], "y": data.y_new[unseen], "law": law[unseen], "predictions": predictions[unseen]}

@@ -22,7 +22,7 @@ from coldpost.run.notebook import INJECTED
 # unless its cell has the tag hide-input.
 _FOLDED = {
     "the imports": re.compile(r"\A(import|from) "),
-    "the figure": re.compile(r"\b(panels|show|explore)\("),
+    "the figure": re.compile(r"\b(panels|show|show_coverage|explore)\("),
     "the check": re.compile(r"\b(judge|survey|conclude)\("),
     "the numbers": re.compile(r"\b(say|tabulate|record|record_table)\("),
 }
