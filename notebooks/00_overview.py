@@ -109,7 +109,7 @@ for width, colour in zip([*widths, np.inf], shades(len(widths) + 1), strict=True
     if width < np.inf:
         points(last, average(runs, "best", "rho", psi1=width, reading=REPAIRED, temperature=1), color=colour)
 for ax in axes:
-    guide(ax, y=1, name="calibrated")
+    guide(ax, y=1, name="" if ax is axes[0] else "calibrated")  # there it would hide the crossings
     guide(ax, x=1)
     ax.set(xscale="log", yscale="log", xlabel="temperature T", ylabel="variance / error")
     ax.set(ylim=(0.03, max(axes[0].get_ylim()[1], 10)))

@@ -62,14 +62,24 @@ def installed(*names):
     return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not on the PATH")
 
 
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
+def browser(request, downloads):
+    if request.param == "firefox":
+        options = {
+            "executable_path": installed("firefox-esr", "firefox"),
+            "channel": "moz-firefox",  # this drives an ordinary Firefox, over WebDriver BiDi
+            "firefox_user_prefs": {"browser.sessionhistory.max_total_viewers": 0},  # Back loads a page again
+        }
+    else:
+        quiet = ["background-networking", "component-update", "sync", "quic"]
+        options = {
+            "executable_path": installed("chromium", "chromium-browser", "google-chrome"),
+            "args": [f"--disable-{name}" for name in quiet],
+        }
     with sync_playwright() as playwright:
-        if request.param == "firefox":  # this channel drives an ordinary Firefox, over WebDriver BiDi
-            path = installed("firefox-esr", "firefox")
-            settings = {"browser.sessionhistory.max_total_viewers": 0}  # Back loads a page again, as in Chromium here
-            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox", firefox_user_prefs=settings)
-        else:
-            path = installed("chromium", "chromium-browser", "google-chrome")
-            quiet = ["background-networking", "component-update", "sync", "quic"]
-            yield playwright.chromium.launch(executable_path=path, args=[f"--disable-{name}" for name in quiet])
+        yield playwright[request.param].launch(downloads_path=downloads / request.param, **options)

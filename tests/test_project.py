@@ -122,7 +122,8 @@ def test_the_manual_links_to_files_that_exist(page):
 def test_no_label_or_legend_runs_off_a_figure_or_is_tiny(path):
     grey = np.asarray(Image.open(path).convert("L"))
     assert min(grey[[0, -1]].min(), grey[:, [0, -1]].min()) > 250
-    assert grey.shape[1] <= (700 if path.name.endswith(".phone.png") else 1000)  # a wider one is shown much shrunk
+    # A wider one is shrunk to the book's column of 784 px, or has labels under 9 px on a phone.
+    assert grey.shape[1] <= (700 if path.name.endswith(".phone.png") else 784 * 120 / 90)
 
 
 def test_a_wheel_builds_a_book_with_its_manual(tmp_path):

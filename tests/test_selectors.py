@@ -212,3 +212,8 @@ def test_leave_one_out_gives_a_temperature_for_each_alpha_and_target(dense, targ
         expected = np.mean((y - laws[:, 0, 0]) ** 2) / (dense.evidence_noise(Z, y, alpha) * laws[:, 1].mean())
         assert temperature == pytest.approx(expected)
         assert selectors.leave_one_out(Posterior(Z, y), alpha) == pytest.approx(expected)
+
+
+def test_leave_one_out_refuses_a_target_of_zeros():
+    with pytest.raises(ValueError, match="zero in every row"):
+        selectors.leave_one_out(Posterior([[1.0], [2.0]], [[1.0, 0.0], [3.0, 0.0]]), alpha=1.0)

@@ -347,11 +347,14 @@ def leave_one_out(posterior: Posterior, alpha: ArrayLike) -> Any:
     array([0.929, 0.897])
     """
     alpha = positive("alpha", alpha)
+    noise = posterior.evidence_noise(alpha)
+    if not np.all(noise > 0):
+        raise ValueError("a target that is zero in every row has no variance for a temperature to scale")
     rows = alpha.ndim  # the axis of the rows, after alpha's and before the targets'
     residuals = posterior.leave_one_out(alpha)
     error = np.square(residuals, out=residuals).mean(axis=rows)
     spread = 1 + posterior.leave_one_out_leverage(alpha).mean(axis=rows)
-    return error / (posterior.evidence_noise(alpha) * (spread if error.ndim == rows else spread[..., None]))
+    return error / (noise * (spread if error.ndim == rows else spread[..., None]))
 
 
 def residual_noise(scan: Scan) -> float:

@@ -53,7 +53,7 @@ def test_a_users_settings_stay_and_do_not_change_the_look():
     @styled
     def under_a_global_style():
         figure = Figure(figsize=(7.8, 6.9), layout="constrained")
-        figure.get_layout_engine().set(h_pad=plotting._ROW_GAP)
+        figure.get_layout_engine().set(h_pad=plotting._GAP, w_pad=plotting._GAP)
         axes = figure.subplots(2, 2).flatten()
         for ax, title in zip(axes, ("curves", "bars", "bands", "cells"), strict=True):
             ax.set_title(title)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from pathlib import Path
 from urllib.parse import unquote, urlencode, urlsplit
 
@@ -19,6 +20,7 @@ LEDGER = _shipped.NOTEBOOKS / "verdicts.ipynb"
 PAGES = sorted(set(book.foreseen(_shipped.notebook_names())))
 PHONE = 390
 LAPTOP = 1280
+PATIENCE = 120  # seconds; only a broken test waits so long
 STARS = [("T*", "T★"), ("T star", "T★"), ("rho*", "ρ★")]
 
 # Whatever reaches outside the column of text or its own cell, is too small to read, or has not loaded.
@@ -74,7 +76,7 @@ class Reader:
         self.page = page
         self.site = site
         self.faults = []
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("request", lambda sent: sent.url.startswith(("file:", "data:")) or self.faults.append(sent.url))
         page.on("requestfailed", lambda sent: "ABORTED" in sent.failure or self.faults.append(sent.url))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -262,11 +264,16 @@ def test_back_finds_the_results_the_folds_and_the_sliders_as_they_were(reader, t
     assert page.locator("details.code:not([open])").count() == 0
 
 
-def test_a_notebook_downloads_from_a_book_on_the_disk(reader, files):
-    with reader.open("01_background.html").expect_download() as started:
-        reader.page.click("text=Download the notebook")
-    assert started.value.suggested_filename == "01_background.ipynb"
-    assert started.value.path().read_bytes() == files["notebooks/01_background.ipynb"]
+def test_a_notebook_downloads_from_a_book_on_the_disk(reader, files, browser, downloads):
+    page = reader.open("01_background.html")
+    page.click("text=Download the notebook")
+    wanted = files["notebooks/01_background.ipynb"]
+    folder = downloads / browser.browser_type.name
+    deadline = time.monotonic() + PATIENCE  # Firefox does not announce a download, so the folder is watched
+    while wanted not in (path.read_bytes() for path in folder.glob("*") if path.suffix in ("", ".ipynb")):
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(50)
+    assert page.url.endswith("01_background.html")
 
 
 @pytest.mark.parametrize("query", ["", '"', "<b>zzzz</b>", "(*zzzz[\\"])

@@ -25,8 +25,8 @@ from coldpost.paper.prose import markdown, number
 from coldpost.paper.style import StyledAxes, StyledFigure, styled
 from coldpost.recording import FIGURES
 
-_PALEST = 0.85  # of the colour map: beyond this, yellow is hard to see on white
-_ROW_GAP = 0.08  # inches over and under a panel, so that its title stands apart from the labels above it
+_PALEST = 0.78  # of the colour map: beyond this, yellow is hard to see on white
+_GAP = 0.08  # inches around a panel, so that its title and labels stand apart from its neighbours'
 _PHONE_INCHES = 4.8  # a figure this wide has labels of about 10 px on a phone
 _PHONE_LETTERS = 40  # and room for this many in a line of a title
 _LETTERS_AN_INCH = 11  # in a legend
@@ -39,7 +39,7 @@ def panels(*titles: str, columns: int | None = None, **options: Any) -> tuple[Fi
     columns = columns or len(titles)
     rows = math.ceil(len(titles) / columns)
     size = (max(3.9 * columns, 6.4), 3.1 * rows + 0.7)
-    figure = StyledFigure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=_ROW_GAP))
+    figure = StyledFigure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=_GAP, w_pad=_GAP))
     options["subplot_kw"] = {"axes_class": StyledAxes, **options.get("subplot_kw", {})}
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for ax, title in zip(axes, titles, strict=False):
@@ -149,7 +149,7 @@ def _narrow(figure: Figure) -> None:
         ax.set_ylabel(marks.axis_label(ax, "y"))
         ax.tick_params(labelbottom=True, labelleft=True)
     figure.set_size_inches(_PHONE_INCHES, figure.get_figheight() * len(axes) / rows)
-    figure.set_layout_engine("constrained", h_pad=_ROW_GAP)
+    figure.set_layout_engine("constrained", h_pad=_GAP, w_pad=_GAP)
     figure.legends.clear()
     finish(figure)
 
