@@ -85,7 +85,7 @@ experiment = Experiment(d, widest, psi2, noise, activation=activation, test_poin
 # student the noise. Its posterior variance is then its expected squared error, so $T_\text{model}$ must average 1 at
 # any size. With $m$ for a feature's mean square, the penalty $\alpha = \tau^2Nm$ gives the signal a mean square of 1.
 
-# %% tags=["hide-input"]
+# %%
 moments = hermite(activation)
 m = moments.mu0**2 + moments.mu1**2 + moments.mu_star**2
 TARGETS = 10  # teachers that share one trial's features
@@ -754,9 +754,10 @@ conclude(
 # %% [markdown]
 # Notebook 04 explains why the wide model stays cold. Above $\rho_\star$, in a model with so many features for each row,
 # their own nonlinear rest already acts as more ridge than the data call for. The best penalty would be negative, and no
-# prior on $\alpha$ reaches it. Learning a prior can only choose within its family. With many more rows the same width
-# is no longer cold, as [notebook 10](10_when_is_it_cold.ipynb) maps. The linear student has no such rest, and is
-# calibrated on the very same data. Averaging over the penalty beats maximising mainly with few rows.
+# prior on $\alpha$ reaches it. Learning a prior can only choose within its family. Once the rows are a large share of
+# the features, such a model is no longer cold, as [notebook 10](10_when_is_it_cold.ipynb) maps. The linear student has
+# no such rest, and is calibrated on the very same data. Averaging over the penalty beats maximising mainly with few
+# rows.
 #
 # ## A sparse prior
 #

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from coldpost import results
 from coldpost.experiments import spectra
 
 
@@ -64,3 +65,11 @@ def test_a_study_draws_at_most_half_of_a_half():
     assert sorted(set(table.rows)) == [25, 50, 100]
     assert len(table) == 3 * 3 * len(spectra.ALPHAS)
     assert (table.drop(columns="features") > 0).all(axis=None)
+
+
+def test_the_stored_rows_of_concrete_are_those_of_the_code():
+    table, made = results.load("spectra")
+    stored = table[table.table == "concrete"]
+    fresh = spectra.study("concrete", trials=made["fixed"]["trials"], seed=made["fixed"]["seed"])
+    columns = ["rows", "alpha", "spectrum", "row_by_row", "with_pairs", "measured", "t_nll"]
+    assert_allclose(stored[columns], fresh[columns], rtol=1e-3)  # four digits are stored

@@ -152,9 +152,14 @@ def test_the_alt_text_and_the_table_name_the_axes():
     first.plot([1], [2], label="limit")
     second.plot([3], [4])
     plotting.finish(figure)
-    panel_words = "A chart in 2 panels. Known noise: risk against width. Fitted noise: risk."
+    panel_words = "A chart in 2 panels. Known, noise (risk against width). Fitted noise (risk)."
     assert marks.outline(figure) == f"{panel_words} The legend has limit."
     assert marks.table(figure)[["x_axis", "y_axis"]].fillna("").to_numpy().tolist() == [["width", "risk"], ["", "risk"]]
+
+
+def test_the_alt_text_names_categories_and_colours():
+    alt = marks.outline(example())
+    assert "The y axis lists first, second." in alt and "The colour bar shows T." in alt
 
 
 def test_a_diagram_may_bring_its_own_data(tmp_path, monkeypatch):

@@ -200,6 +200,9 @@ def test_a_symbol_may_be_spelt_out(reader, typed, printed):
         ("claim L14", "L14"),
         ("how to cite", "citing|Cite"),
         ("bibtex", "BibTeX"),
+        ("When is the posterior cold", "^10 · When is the posterior cold"),
+        ("10^-9", r"1e-0?9|10⁻⁹|10\^"),
+        ("Criterion Control Setting", r"checked Criterion: .*\. Control"),
         ("psi_1", "^Notation"),
     ],
 )
@@ -242,6 +245,22 @@ def test_a_turned_phone_keeps_the_place(reader):
     for width in (844, PHONE):
         reader.turn(width)
         assert heading.evaluate(IN_VIEW) and heading.bounding_box()["y"] < 200
+
+
+@pytest.mark.parametrize("away", ["#things-to-try", "manual-citing.html"])
+def test_back_finds_the_place_even_at_another_width(reader, away):
+    page = reader.open("01_background.html#the-limits", PHONE)
+    address = page.url
+    passage = page.locator("article > p").nth(8)
+    passage.evaluate("one => (one.scrollIntoView(), new Promise(done => addEventListener('scroll', done)))")
+    page.locator(f"#contents a[href='{away}']").evaluate("link => link.click()")
+    reader.ready(f"**{away}" if away.startswith("#") else f"**/{away}")
+    reader.turn(844)
+    page.go_back()
+    reader.ready(address).wait_for_function(
+        "one => one.getBoundingClientRect().top > 0 && one.getBoundingClientRect().top < 200",
+        arg=passage.element_handle(),
+    )
 
 
 def test_back_finds_the_results_the_folds_and_the_sliders_as_they_were(reader, trees):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
 from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.colors import to_hex
@@ -37,15 +38,25 @@ def table(figure: Figure) -> pd.DataFrame:
 
 
 def outline(figure: Figure) -> str:
-    """What each panel plots, and the legend's entries, for a reader who cannot see them."""
-    sentences = []
-    for ax in _panels(figure):
-        plotted = " against ".join(filter(None, (axis_label(ax, "y"), axis_label(ax, "x"))))
-        sentences.append(": ".join(filter(None, (ax.get_title(), plotted))))
-    entries = [text.get_text() for legend in figure.legends for text in legend.get_texts()]
-    legend = f" The legend has {'; '.join(entries)}." if entries else ""
-    opening = f"A chart in {len(sentences)} panels" if len(sentences) > 1 else "A chart"
-    return " ".join(f"{'. '.join([opening, *sentences])}.{legend}".split())
+    """What each panel plots, and what its colours stand for, for a reader who cannot see them."""
+    panels = _panels(figure)
+    sentences = [f"A chart in {len(panels)} panels" if len(panels) > 1 else "A chart", *map(_described, panels)]
+    for name in ("x", "y"):
+        lists = [", ".join(names) for ax in panels if (names := _categories(getattr(ax, f"{name}axis")))]
+        sentences += [f"The {name} axis lists {names}" for names in dict.fromkeys(lists)]
+    sentences += [f"The colour bar shows {ax.get_ylabel()}" for ax in figure.axes if ax not in panels]
+    if entries := [text.get_text() for legend in figure.legends for text in legend.get_texts()]:
+        sentences.append(f"The legend has {'; '.join(entries)}")
+    return " ".join(f"{'. '.join(sentences)}.".split())
+
+
+def _described(ax: Axes) -> str:
+    """A panel's title, with its axes' labels or, if it is a diagram with no axes, its words."""
+    title = ", ".join(ax.get_title().splitlines())
+    if not ax.axison:
+        return f"{title} ({', '.join(text.get_text() for text in ax.texts)})"
+    plotted = " against ".join(filter(None, (axis_label(ax, "y"), axis_label(ax, "x"))))
+    return f"{title} ({plotted})" if plotted else title
 
 
 def axis_label(ax: Axes, name: str) -> str:
@@ -66,13 +77,19 @@ def _named(ax: Axes, mark: Mark) -> pd.DataFrame:
         rows["label"] = None
     for name, axis in (("x", ax.xaxis), ("y", ax.yaxis)):
         rows[f"{name}_axis"] = " ".join(axis_label(ax, name).split()) or None
-        ticks = np.asarray(axis.get_majorticklocs())
-        words = pd.Series(axis.get_major_formatter().format_ticks(list(ticks)), dtype=str).str.replace("−", "-")
-        is_placed = isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator)
-        if is_placed and axis.get_scale() == "linear" and not np.allclose(pd.to_numeric(words, errors="coerce"), ticks):
-            nearest = abs(rows[[name]].to_numpy() - ticks).argmin(axis=1)
-            rows[f"{name}_name"] = pd.Series(words.to_numpy()[nearest]).where(rows[name].notna())
+        if names := _categories(axis):
+            nearest = abs(rows[[name]].to_numpy() - axis.get_majorticklocs()).argmin(axis=1)
+            rows[f"{name}_name"] = pd.Series(np.take(names, nearest)).where(rows[name].notna())
     return rows
+
+
+def _categories(axis: Axis) -> list[str]:
+    """The name at each tick, or none if the ticks just show their own numbers."""
+    if axis.get_scale() != "linear" or not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
+        return []
+    ticks = list(axis.get_majorticklocs())
+    names = [name.replace("−", "-") for name in axis.get_major_formatter().format_ticks(ticks)]
+    return [] if np.allclose(pd.to_numeric(names, errors="coerce"), ticks) else names
 
 
 def _marks(ax: Axes) -> Iterator[Mark]:

@@ -104,4 +104,6 @@ def passages(page: Page) -> list[dict[str, str]]:
 def _text(block: Tag) -> str:
     if number := block.select_one("span.number"):
         return f"Equation {number.text}: {block.text.strip().removesuffix(number.text)}"
+    if block.name == "details":  # its lines are parted only by tags
+        return block.get_text(" ", strip=True)
     return (" · ".join(cell.text for cell in block.find_all(("th", "td"))) or block.text).strip()

@@ -57,14 +57,19 @@ for (const words of article.querySelectorAll("blockquote span[id] + strong")) {
 
 const isFitted = () => Number(article.dataset.fitted) === article.clientWidth;
 let place; // where the reader was, at the width that the text was last fitted to
+let scrolling;
 addEventListener("scroll", () => {
-  if (isFitted()) place = currentPlace(article);
+  if (!isFitted()) return;
+  place = currentPlace();
+  clearTimeout(scrolling);
+  scrolling = setTimeout(() => remember({ place }), PAUSE);
 });
+for (const leaving of ["click", "submit"]) addEventListener(leaving, () => isFitted() && remember({ place }));
 
 function refit() {
   if (isFitted()) return;
   fit(article);
-  if (place && scrollY) returnTo(place);
+  if (place) returnTo(place);
   article.dataset.fitted = article.clientWidth;
 }
 
@@ -84,12 +89,11 @@ window.MathJax = {
       await loaded;
       await document.fonts.ready;
       refit();
-      // After Back or a reload, the browser restores the reader's own place.
-      if (performance.getEntriesByType("navigation")[0]?.type === "navigate") land();
-      place = currentPlace(article);
+      arrive();
+      place = currentPlace();
       new ResizeObserver(() => requestAnimationFrame(refit)).observe(article);
     },
   },
   options: { enableMenu: false }, // its choices would load files that the book does not carry
 };
-addEventListener("hashchange", land);
+addEventListener("hashchange", arrive);

@@ -1,6 +1,8 @@
 // The reader's place: landing on a linked passage, keeping it when the width changes, and finding it again after Back.
 
 const UNDER_THE_BAR = 60; // pixels from the top of the window
+const BLOCKS = "article :is(h1, h2, h3, p, li, tbody > tr, pre, figure, div.math, svg)";
+const PAUSE = 300; // milliseconds without scrolling, since browsers limit how often the history may change
 
 /** Unfold what the address points at, and bring it into view. Typesetting has moved it since the browser did so. */
 function land() {
@@ -13,17 +15,25 @@ function land() {
   if (word?.getBoundingClientRect().bottom > innerHeight) word.scrollIntoView({ block: "center" });
 }
 
-/** The block at the top of the window, and the share of it that has scrolled past. */
-function currentPlace(root) {
-  for (const block of root.querySelectorAll(":is(h1, h2, h3, p, li, tbody > tr, pre, figure, div.math, svg)")) {
+/** Which block is at the top of the window, and the share of it that has scrolled past. It holds at any width. */
+function currentPlace() {
+  for (const [index, block] of document.querySelectorAll(BLOCKS).entries()) {
     const { top, bottom, height } = block.getBoundingClientRect();
-    if (height && bottom > UNDER_THE_BAR && block.checkVisibility()) return { block, past: (UNDER_THE_BAR - top) / height };
+    const shown = height && !block.closest("details:not([open])");
+    if (shown && bottom > UNDER_THE_BAR) return { index, past: (UNDER_THE_BAR - top) / height, atTop: !scrollY };
   }
 }
 
-function returnTo({ block, past }) {
-  const { top, height } = block.getBoundingClientRect();
-  scrollBy(0, top + past * height - UNDER_THE_BAR);
+function returnTo({ index, past, atTop }) {
+  const box = document.querySelectorAll(BLOCKS)[index]?.getBoundingClientRect();
+  if (atTop) scrollTo(0, 0);
+  else if (box) scrollBy(0, box.top + past * box.height - UNDER_THE_BAR);
+}
+
+/** Go to where the reader was, if they have been at this step of the history before, or else to what it points at. */
+function arrive() {
+  if (history.state?.place) returnTo(history.state.place);
+  else land();
 }
 
 /** Keep something with this step of the browser's history. */
@@ -42,7 +52,7 @@ function rememberControls(root) {
 
   let waiting;
   function note() {
-    clearTimeout(waiting); // "Show all code" toggles many folds, and browsers limit how often history may change
+    clearTimeout(waiting); // "Show all code" toggles many folds, which are noted together
     waiting = setTimeout(() => remember({ open: folds.map(fold => fold.open), stops: sliders.map(one => one.value) }));
   }
   root.addEventListener("toggle", note, { capture: true });

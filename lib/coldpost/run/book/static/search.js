@@ -15,18 +15,23 @@ function simplified(text) {
   return text.normalize("NFKD").toLowerCase()
     .replace(/\\text|[\\{}_^\p{M}]/gu, "")
     .replace(/[α-ω★]/g, letter => GREEK[letter] ?? letter)
-    .replace(/[-–\s]+/g, " ");
+    .replace(/\b1e-0*(?=\d)/g, "10-") // as 10⁻⁷ has become by now
+    .replace(/[-–−\s]+/g, " ");
 }
 
 /** A query's words and "quoted phrases", as the book would write them: "T*" and "T star" are T★. */
-function terms(query) {
+function allTerms(query) {
   const written = query
     .replace(/(?<=\p{L})(\^?\*|[ _]star\b)/giu, "★")
     .replace(/\b(eqn?|fig)(\.\s*|\s+)(?=\(?\w)/gi, (_, short) => `${ABBREVIATIONS[short.toLowerCase()]} `);
   const found = [...written.matchAll(/["“]([^"”]+)["”]|[^\s"“”]+/g)].map(match => match[1] ?? match[0]);
-  const all = found.map(term => term.replace(/[?,]$/, "")).filter(term => simplified(term).trim());
-  const telling = all.filter(term => !FILLERS.test(term));
-  return telling.length ? telling : all;
+  return found.map(term => term.replace(/[?,]$/, "")).filter(term => simplified(term).trim());
+}
+
+/** The terms that a passage must hold. */
+function terms(query) {
+  const telling = allTerms(query).filter(term => !FILLERS.test(term));
+  return telling.length ? telling : allTerms(query);
 }
 
 function escaped(text) {
@@ -56,9 +61,9 @@ function element(tag, text, properties = {}) {
 }
 
 /** The passages that hold every term, in the order of RANK. */
-function search(wanted) {
-  const tests = wanted.map(term => new RegExp(pattern(simplified(term)), "u"));
-  const phrase = simplified(wanted.join(" ")).replace(/[()]/g, "");
+function search(query) {
+  const tests = terms(query).map(term => new RegExp(pattern(simplified(term)), "u"));
+  const phrase = simplified(allTerms(query).join(" ")).replace(/[()]/g, "");
   const found = [];
   for (const [address, { title, passages }] of Object.entries(PAGES)) {
     for (const passage of passages) {
@@ -93,7 +98,7 @@ function excerpt({ kind, text, tests }) {
 
 function showResults(query) {
   const wanted = terms(query);
-  const waiting = wanted.length ? search(wanted) : [];
+  const waiting = wanted.length ? search(query) : [];
   const list = document.querySelector("ul.search");
   const more = document.querySelector("#more");
   document.querySelector("input[name=q]").value = query;
