@@ -118,6 +118,7 @@ AWKWARD = {
     "no label": (lambda ax: ax.plot([1, 2], [1, np.inf]), 2),
     "no colour": (lambda ax: ax.scatter([1, 2], [1, np.nan], c=[3, 4], label="a"), 2),
     "categories": (lambda ax: ax.errorbar(["a", "b"], [1, 2], [1, np.nan], fmt="o"), 2),
+    "numbers as names": (lambda ax: [ax.plot([0, 1], [1, 2]), ax.set_xticks([0, 1], np.array([100, 500]))], 2),
     "one point": (lambda ax: ax.errorbar(1, 2, 0.1, 0.2, label=5), 1),
     "bare bars": (lambda ax: ax.errorbar([1], [2], [1], fmt="none"), 2),
     "bars with errors": (lambda ax: ax.bar(["a"], [2], yerr=[1]), 3),

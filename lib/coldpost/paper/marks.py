@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,10 @@ def table(figure: Figure) -> pd.DataFrame:
 def outline(figure: Figure) -> str:
     """What each panel plots, and what its colours stand for, for a reader who cannot see them."""
     panels = _panels(figure)
-    sentences = [f"A chart in {len(panels)} panels" if len(panels) > 1 else "A chart", *map(_described, panels)]
+    sentences = [f"A chart in {len(panels)} panels" if len(panels) > 1 else "A chart"]
+    for plotted, alike in groupby(panels, _plotted):
+        titles = "; ".join(", ".join(ax.get_title().splitlines()) for ax in alike)
+        sentences.append(f"{titles} ({plotted})" if plotted else titles)
     for name in ("x", "y"):
         lists = [", ".join(names) for ax in panels if (names := _categories(getattr(ax, f"{name}axis")))]
         sentences += [f"The {name} axis lists {names}" for names in dict.fromkeys(lists)]
@@ -50,13 +54,11 @@ def outline(figure: Figure) -> str:
     return " ".join(f"{'. '.join(sentences)}.".split())
 
 
-def _described(ax: Axes) -> str:
-    """A panel's title, with its axes' labels or, if it is a diagram with no axes, its words."""
-    title = ", ".join(ax.get_title().splitlines())
+def _plotted(ax: Axes) -> str:
+    """The labels of a panel's axes or, if it is a diagram without any, its words."""
     if not ax.axison:
-        return f"{title} ({', '.join(text.get_text() for text in ax.texts)})"
-    plotted = " against ".join(filter(None, (axis_label(ax, "y"), axis_label(ax, "x"))))
-    return f"{title} ({plotted})" if plotted else title
+        return ", ".join(text.get_text() for text in ax.texts)
+    return " against ".join(filter(None, (axis_label(ax, "y"), axis_label(ax, "x"))))
 
 
 def axis_label(ax: Axes, name: str) -> str:
@@ -88,7 +90,7 @@ def _categories(axis: Axis) -> list[str]:
     if axis.get_scale() != "linear" or not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
         return []
     ticks = list(axis.get_majorticklocs())
-    names = [name.replace("−", "-") for name in axis.get_major_formatter().format_ticks(ticks)]
+    names = [str(name).replace("−", "-") for name in axis.get_major_formatter().format_ticks(ticks)]
     return [] if np.allclose(pd.to_numeric(names, errors="coerce"), ticks) else names
 
 
