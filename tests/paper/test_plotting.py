@@ -160,7 +160,7 @@ def test_the_alt_text_and_the_table_name_the_axes():
 
 def test_the_alt_text_names_categories_and_colours():
     alt = marks.outline(example())
-    assert "The y axis lists first, second." in alt and "The colour bar shows T." in alt
+    assert "The y axis lists first; second." in alt and "The colour bar shows T." in alt
 
 
 def test_a_diagram_may_bring_its_own_data(tmp_path, monkeypatch):

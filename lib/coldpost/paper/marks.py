@@ -46,7 +46,7 @@ def outline(figure: Figure) -> str:
         titles = "; ".join(", ".join(ax.get_title().splitlines()) for ax in alike)
         sentences.append(f"{titles} ({plotted})" if plotted else titles)
     for name in ("x", "y"):
-        lists = [", ".join(names) for ax in panels if (names := _categories(getattr(ax, f"{name}axis")))]
+        lists = ["; ".join(names) for ax in panels if (names := _categories(getattr(ax, f"{name}axis")))]
         sentences += [f"The {name} axis lists {names}" for names in dict.fromkeys(lists)]
     sentences += [f"The colour bar shows {ax.get_ylabel()}" for ax in figure.axes if ax not in panels]
     if entries := [text.get_text() for legend in figure.legends for text in legend.get_texts()]:
