@@ -223,7 +223,8 @@ def test_typing_a_query_does_not_move_the_page(reader):
     before = page.evaluate("scrollY")
     page.mouse.click(LAPTOP - 100, 24)
     page.keyboard.type("leverage")
-    assert page.input_value("input[type=search]") == "leverage" and page.evaluate("scrollY") == before > 0
+    assert page.input_value("input[type=search]") == "leverage"
+    assert before > 1000 and page.evaluate("scrollY") == pytest.approx(before, abs=5)  # Firefox rounds as it anchors
 
 
 def test_closing_the_menu_touches_nothing_behind_it(reader):
