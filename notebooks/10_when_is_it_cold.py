@@ -136,7 +136,6 @@ figure, axes = panels(*maps, columns=2, sharex=True, sharey=True)
 for ax, temperature in zip(axes, maps.values(), strict=True):
     phase(ax, widths, temperature, "width ψ₁", FAR)
     ax.axvline(psi2, color="0.3", linewidth=0.8, linestyle=":")
-    ax.label_outer()
 key(figure, axes, FAR)
 show(
     figure,

@@ -238,7 +238,6 @@ for ax, (teacher, score) in zip(axes, cells, strict=True):
         points(ax, table.set_axis(rhos * 1.15 ** (k - 1.5)), color=f"C{k}", marker="osD^"[k], markersize=5, label=name)
     guide(ax, y=1)
     ax.set(xscale="log", yscale="log", xlabel="signal-to-noise ratio ρ", ylabel="temperature")
-    ax.label_outer()
 show(
     figure,
     "beyond_random_features",

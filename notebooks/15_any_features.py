@@ -284,7 +284,6 @@ def curves(prediction):
         guide(ax, y=1)
         ax.set(xscale="log", yscale="log", ylim=(0.2, 5), xlabel="penalty α", ylabel="calibrating temperature T★")
         ax.set(xticks=[1e-4, 0.01, 1])
-        ax.label_outer()
     return figure
 
 
