@@ -40,7 +40,6 @@ dependencies:
   - pygments>=2.17
   - pytest-xdist>=3.6
   - pytest>=8,<9
-  - python-calamine>=0.12
   - pyyaml>=6.0
   - pyzmq>=25
   - ruff>=0.9
@@ -54,5 +53,6 @@ dependencies:
       - clevercsv>=0.8.2
       - import-linter>=2.1
       - playwright>=1.64,<1.65
+      - python-calamine>=0.12
       - sphinx-mathjax-offline>=0.0.2
       - -e .
