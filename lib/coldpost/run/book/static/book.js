@@ -56,20 +56,12 @@ for (const words of article.querySelectorAll("blockquote span[id] + strong")) {
 }
 
 const isFitted = () => Number(article.dataset.fitted) === article.clientWidth;
-let place; // where the reader was, at the width that the text was last fitted to
-let scrolling;
-addEventListener("scroll", () => {
-  if (!isFitted()) return;
-  place = currentPlace();
-  clearTimeout(scrolling);
-  scrolling = setTimeout(() => remember({ place }), PAUSE);
-});
-for (const leaving of ["click", "submit"]) addEventListener(leaving, () => isFitted() && remember({ place }));
+followPlace(isFitted);
 
 function refit() {
   if (isFitted()) return;
   fit(article);
-  if (place) returnTo(place);
+  if (lastPlace) returnTo(lastPlace);
   article.dataset.fitted = article.clientWidth;
 }
 
@@ -90,7 +82,7 @@ window.MathJax = {
       await document.fonts.ready;
       refit();
       arrive();
-      place = currentPlace();
+      lastPlace = currentPlace();
       new ResizeObserver(() => requestAnimationFrame(refit)).observe(article);
     },
   },

@@ -4,6 +4,8 @@ const UNDER_THE_BAR = 60; // pixels from the top of the window
 const BLOCKS = "article :is(h1, h2, h3, p, li, tbody > tr, pre, figure, div.math, svg)";
 const PAUSE = 300; // milliseconds without scrolling, since browsers limit how often the history may change
 
+let lastPlace; // where the reader was, at the width that the text was last fitted to
+
 /** Unfold what the address points at, and bring it into view. Typesetting has moved it since the browser did so. */
 function land() {
   const target = document.querySelector(":target");
@@ -41,6 +43,27 @@ function remember(things) {
   history.replaceState({ ...history.state, ...things }, "");
 }
 
+/** A function that does `work` once, when calls to it have stopped for `pause` milliseconds. */
+function debounced(work, pause) {
+  let waiting;
+  return () => {
+    clearTimeout(waiting);
+    waiting = setTimeout(work, pause);
+  };
+}
+
+/** Note the reader's place as they scroll and before they leave, but not while the text awaits a new width. */
+function followPlace(isFitted) {
+  const note = () => remember({ place: lastPlace });
+  const noteSoon = debounced(note, PAUSE);
+  addEventListener("scroll", () => {
+    if (!isFitted()) return;
+    lastPlace = currentPlace();
+    noteSoon();
+  });
+  for (const leaving of ["click", "submit"]) addEventListener(leaving, () => isFitted() && note());
+}
+
 /** Open the folds and set the sliders as the reader left them, and follow them from now on. */
 function rememberControls(root) {
   const folds = [...root.querySelectorAll("details")];
@@ -50,11 +73,8 @@ function rememberControls(root) {
   sliders.forEach((slider, place) => (slider.value = stops[place] ?? slider.value));
   sliders[0]?.dispatchEvent(new Event("input", { bubbles: true }));
 
-  let waiting;
-  function note() {
-    clearTimeout(waiting); // "Show all code" toggles many folds, which are noted together
-    waiting = setTimeout(() => remember({ open: folds.map(fold => fold.open), stops: sliders.map(one => one.value) }));
-  }
+  const settings = () => ({ open: folds.map(fold => fold.open), stops: sliders.map(one => one.value) });
+  const note = debounced(() => remember(settings()), 0); // "Show all code" toggles many folds at once
   root.addEventListener("toggle", note, { capture: true });
   root.addEventListener("change", note);
   addEventListener("hashchange", note);

@@ -30,8 +30,9 @@ function allTerms(query) {
 
 /** The terms that a passage must hold. */
 function terms(query) {
-  const telling = allTerms(query).filter(term => !FILLERS.test(term));
-  return telling.length ? telling : allTerms(query);
+  const all = allTerms(query);
+  const telling = all.filter(term => !FILLERS.test(term));
+  return telling.length ? telling : all;
 }
 
 function escaped(text) {
